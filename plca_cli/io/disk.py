@@ -1,0 +1,51 @@
+"""File system failures, in words that say what to do."""
+
+import errno
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from plca_cli.errors import PlcaError
+
+MAKE_ROOM = "free some space, or choose another disk with -o"
+READ_FAILURES = {
+    errno.ENOENT: ("no such file", "check the path"),
+    errno.EISDIR: ("it is a folder", "name a file in it"),
+    errno.EACCES: ("it may not be read", "check its permissions"),
+}
+WRITE_FAILURES = {
+    errno.ENOSPC: ("the disk is full", MAKE_ROOM),
+    errno.EDQUOT: ("the disk is full for this user (quota exceeded)", MAKE_ROOM),
+    errno.EFBIG: ("the file is too large for this disk", "choose another disk with -o, or use --format flac"),
+}
+
+
+@contextmanager
+def reading(subject: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        other = f"cannot be read ({error.strerror or error})", "check the path and the disk"
+        raise PlcaError(subject, *READ_FAILURES.get(error.errno or 0, other)) from error
+
+
+@contextmanager
+def writing(subject: object) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # whoever read the output has gone, which is no fault to report
+    except OSError as error:
+        other = f"cannot be written ({error.strerror or error})", "choose another place with -o"
+        raise PlcaError(subject, *WRITE_FAILURES.get(error.errno or 0, other)) from error
+
+
+def require_space(folder: Path, n_bytes: int) -> None:
+    """Refuse work whose output will not fit. `folder` need not exist yet."""
+    with writing(folder):
+        absolute = folder.absolute()
+        free = shutil.disk_usage(next(place for place in (absolute, *absolute.parents) if place.exists())).free
+    if free < n_bytes:
+        cause = f"the disk is too full: {n_bytes / 1e6:,.1f} MB are needed and {free / 1e6:,.1f} MB are free"
+        raise PlcaError(folder, cause, MAKE_ROOM)

@@ -1,0 +1,32 @@
+"""run.json as a manifest: it marks a folder as finished, and lists the files in it that are plca's."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+RUN_FILE = "run.json"
+FORMAT, FORMAT_VERSION = "plca-run", 1
+
+Record = dict[str, Any]
+
+
+def read_record(path: Path) -> Record | None:
+    """The record at `path`, or None if there is none or another program wrote it. Its "files" are plain names."""
+    try:
+        record = json.loads(path.read_bytes()) if path.is_file() else None
+    except (OSError, ValueError, RecursionError):
+        return None
+    if not isinstance(record, dict) or record.get("format") != FORMAT or not isinstance(record.get("files"), list):
+        return None
+    return record | {"files": [name for name in record["files"] if _is_plain(name)]}
+
+
+def write_record(path: Path, record: Record, files: list[str]) -> Record:
+    header = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    record = header | record | {"files": sorted(files)}
+    path.write_text(json.dumps(record, indent=2) + "\n", encoding="ascii")
+    return record
+
+
+def _is_plain(name: object) -> bool:
+    return isinstance(name, str) and name not in ("", "..", RUN_FILE) and "\0" not in name and Path(name).name == name
