@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from io import RawIOBase
+from io import SEEK_END, RawIOBase
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class AvDecoder(Decoder):
     def __init__(self, source: Path | RawIOBase, cleanup: ExitStack) -> None:
         self._container = cleanup.enter_context(_open(source))
         self._stream = _audio_stream(self._container)
+        self.damaged = isinstance(source, Path) and self._container.format.name == "caf" and _is_cut_caf(source)
         frames = self._decode()
         first = next(frames, None)  # only a decoded frame tells the rate and layout for sure
         if first is None:
@@ -122,6 +123,20 @@ def _audio_stream(container: InputContainer) -> av.AudioStream:
     if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
         raise NotAudio
     return stream
+
+
+def _is_cut_caf(path: Path) -> bool:
+    """Whether a chunk runs past the end. libsndfile refuses such a file, and FFmpeg reads it without a word."""
+    position = 8
+    with path.open("rb") as file:
+        end = file.seek(0, SEEK_END)
+        while position + 12 <= end:
+            file.seek(position + 4)
+            size = int.from_bytes(file.read(8), "big", signed=True)
+            if size < 0:  # left open, by a writer that could not seek
+                return False
+            position += 12 + size
+    return position > end
 
 
 def _batches(frames: Iterable[av.AudioFrame], size: int) -> Iterator[av.AudioFrame]:

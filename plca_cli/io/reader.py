@@ -71,13 +71,12 @@ class _Recording:
             return f"{milliseconds / 1000:.3f} s"
         return f"{minutes // 60}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
-    def _not_audio(self, head: bytes) -> PlcaError:
+    def _not_audio(self, head: bytes, cause: str, remedy: str) -> PlcaError:
         if not head:
             return PlcaError(self.name, "it is empty", "check the recording, or the program that made it")
         if signatures.PLAYLIST.match(head):
             return PlcaError(self.name, "it is a playlist, not audio", "name the audio files that it lists")
-        cause = "it is not audio, or is too damaged to read"
-        return PlcaError(self.name, cause, "check that it plays, and export it as WAV or FLAC")
+        return PlcaError(self.name, cause, remedy)
 
 
 class AudioFile(_Recording):
@@ -127,7 +126,8 @@ class AudioFile(_Recording):
 
             with suppress(NotAudio):
                 return AvDecoder(self._location, cleanup)
-        raise self._not_audio(head)
+        cause = "it is not audio, has no audio track, or is too damaged to read"
+        raise self._not_audio(head, cause, "check that it plays, and export it as WAV or FLAC")
 
 
 class AudioStream(_Recording):
@@ -157,9 +157,8 @@ class AudioStream(_Recording):
 
             with suppress(NotAudio):
                 return AvDecoder(pipe, self._cleanup)
-        if head[4:8] == b"ftyp":
-            raise PlcaError(self.name, "this MP4 or M4A cannot be read from a pipe", "name the file instead")
-        raise self._not_audio(head)
+        cause = "it is not audio in a format that can be read from a pipe"
+        raise self._not_audio(head, cause, "pipe WAV, or name the file instead")
 
 
 class _ReplayingPipe(RawIOBase):

@@ -32,6 +32,7 @@ class _ForwardFile(soundfile.SoundFile):
 
 class SndfileDecoder(Decoder):
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
+        self._path = path
         # By descriptor, so that neither the suffix nor the name's encoding matters. libsndfile closes it.
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
         try:
@@ -46,31 +47,41 @@ class SndfileDecoder(Decoder):
             self.damaged = int(sizes[2]) < int(sizes[1]) < 1 << 30  # more is the placeholder of a pipe
 
         frames = file.frames if file.frames < UNKNOWN_FRAMES else None
-        self.stated_frames = frames if file.format == "FLAC" else None
-        channel_map, self._order = wav_order(self._speakers(path)) if file.channels > 2 else (None, None)
+        self.stated_frames = frames if file.format in ("FLAC", "OGG") else None
+        channel_map, self._order = wav_order(self._speakers()) if file.channels > 2 else (None, None)
         self.info = AudioInfo(file.samplerate, file.channels, frames, channel_map or None)
 
     def blocks(self, frames: int) -> Iterator[np.ndarray]:
         position = 0
-        while True:
-            block = np.empty((frames, self.info.channels), np.float32)
-            try:
-                count = len(self._file.read(frames, out=block))
-            except soundfile.LibsndfileError:
-                self.damaged, count = True, 0
-                with suppress(soundfile.LibsndfileError):
-                    count = self._file.tell() - position  # what it decoded before the damage
-            if count <= 0:
-                break
-            position += count
-            yield block[:count] if self._order is None else block[:count].take(self._order, axis=1)
+        try:
+            while len(block := self._file.read(frames, "float32", always_2d=True)):
+                position += len(block)
+                yield block if self._order is None else block.take(self._order, axis=1)
+        except soundfile.LibsndfileError:
+            for block in self._salvage(position, frames):
+                position += len(block)
+                yield block
         self.damaged |= position < (self.stated_frames or 0)
 
-    def _speakers(self, path: Path) -> list[str]:
+    def _salvage(self, start: int, frames: int) -> Iterator[np.ndarray]:
+        """What follows frame `start`. libsndfile stops at the first damage, whereas FFmpeg finds its way past it."""
+        from plca_cli.io.av_decoder import AvDecoder
+
+        self.damaged = True
+        with suppress(NotAudio), ExitStack() as cleanup:
+            decoder = AvDecoder(self._path, cleanup)
+            if (decoder.info.rate, decoder.info.channels) == (self.info.rate, self.info.channels):
+                for block in decoder.blocks(frames):
+                    if start < len(block):
+                        yield block[max(start, 0) :]
+                    start -= len(block)
+                self.damaged = decoder.damaged  # libsndfile also trips over a harmless tag at the end
+
+    def _speakers(self) -> list[str]:
         """The speaker of each channel, as libsndfile delivers them. Only FFmpeg reads every format's layout."""
         from plca_cli.io.av_decoder import stated_speakers
 
-        speakers = stated_speakers(path)
+        speakers = stated_speakers(self._path)
         if self._file.format == "OGG" and wav_order(speakers)[0]:
             return VORBIS_ORDER.get(self._file.channels, "").split()
         return speakers if len(speakers) == self._file.channels else []

@@ -10,9 +10,10 @@ import numpy as np
 
 from plca_cli.io import pcm
 from plca_cli.io.decoder import Decoder
-from plca_cli.io.wav_header import WavHeader
+from plca_cli.io.wav_header import UNKNOWN_SIZE, WavHeader
 
-CHUNK_OR_TAG = re.compile(rb"\0?([A-Za-z_][\w ]{3}|ID3|TAG)")
+# What taggers append, often without counting it in the file's stated size
+CHUNK_OR_TAG = re.compile(rb"\0?(LIST|id3 |ID3|TAG|APETAGEX|cue |smpl|acid|bext|iXML|_PMX|JUNK)")
 SECTOR_BYTES = 512  # some recorders fill their last sector with zeros
 
 
@@ -65,7 +66,7 @@ class WavDecoder(Decoder):
             return False
         if not size:
             return bool(following)
-        other_chunks_follow = start + size + 8 <= riff_end < 1 << 31
+        other_chunks_follow = start + size + 8 <= riff_end and riff_end - 8 != UNKNOWN_SIZE
         is_padding = len(following) < SECTOR_BYTES and not any(following[1:])
         return not other_chunks_follow and not is_padding
 

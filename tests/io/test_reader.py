@@ -1,0 +1,370 @@
+import io
+import os
+import pickle
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+import soundfile
+
+from plca_cli.errors import PlcaError
+from plca_cli.io.reader import AudioFile, AudioInfo, AudioStream, find_audio
+from plca_cli.io.writer import StreamWriter
+
+RATE = 48_000
+
+
+def tones(frames=RATE, channels=2):
+    """Channel c holds 50 * (c + 1) Hz, low enough for any codec's LFE channel."""
+    return (0.4 * np.sin(2 * np.pi * 50 * np.outer(np.arange(frames), 1 + np.arange(channels)) / RATE)).astype("f4")
+
+
+def noise(frames=RATE, channels=2):
+    return (np.random.default_rng(0).integers(-20_000, 20_000, (frames, channels)) / 32768).astype("f4")
+
+
+def read(recording):
+    blocks = list(recording.blocks())
+    assert all(block.dtype == np.float32 and block.flags.c_contiguous and block.flags.writeable for block in blocks)
+    return np.concatenate(blocks)
+
+
+def sndfile_bytes(audio, format="WAV", subtype="PCM_16", **options):
+    file = io.BytesIO()
+    soundfile.write(file, audio, RATE, subtype, format=format, **options)
+    return file.getvalue()
+
+
+def encode(path, audio, codec, format=None, layout="stereo", rate=RATE, video=False, options=None, quality=None):
+    with av.open(str(path), "w", format, container_options=options or {}) as container:
+        picture = container.add_stream("mpeg4", 1, width=16, height=16) if video else None
+        stream = container.add_stream(codec, rate, quality or {}, layout=layout)
+        if picture:
+            container.mux(picture.encode(av.VideoFrame(16, 16, "yuv420p")) + picture.encode(None))
+        frame = av.AudioFrame.from_ndarray(audio.reshape(1, -1), "flt", layout)
+        frame.sample_rate, frame.pts = rate, 0
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return path
+
+
+def with_data_size(wav, size, riff_size):
+    at = wav.index(b"data") + 4
+    return wav[:4] + struct.pack("<I", riff_size) + wav[8:at] + struct.pack("<I", size) + wav[at + 4 :]
+
+
+def pitches(audio):
+    return list(np.round(np.abs(np.fft.rfft(audio, axis=0)).argmax(axis=0) * RATE / len(audio) / 50))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data, name="sound"):
+        (tmp_path / name).write_bytes(data)
+        return AudioFile(tmp_path / name)
+
+    return save
+
+
+class Pipe(io.RawIOBase):
+    """Gives a few bytes at a time, and cannot seek."""
+
+    def __init__(self, data):
+        self.source = io.BytesIO(data)
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        return self.source.readinto(memoryview(buffer)[:251])
+
+
+def piped(data):
+    return AudioStream(io.BufferedReader(Pipe(data)))
+
+
+@pytest.mark.parametrize(
+    ("format", "subtype", "endian"),
+    [
+        *[("WAV", subtype, "FILE") for subtype in ("PCM_U8", "ULAW", "ALAW", "IMA_ADPCM", "MS_ADPCM")],
+        *[("WAV", s, e) for s in ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE") for e in ("LITTLE", "BIG")],
+        *[(format, "PCM_24", "FILE") for format in ("WAVEX", "RF64", "W64", "AIFF", "CAF", "FLAC", "AU")],
+        ("OGG", "VORBIS", "FILE"),
+        ("OGG", "OPUS", "FILE"),
+    ],
+)
+def test_formats_read_as_libsndfile_reads_them_whatever_the_suffix(saved, format, subtype, endian):
+    data = sndfile_bytes(tones(70_001), format, subtype, endian=endian)
+    file = saved(data, "sound.RAW")
+    assert (file.info.rate, file.info.channels) == (RATE, 2)
+    np.testing.assert_array_equal(read(file), soundfile.read(io.BytesIO(data), dtype="float32")[0])
+    assert file.warning is None
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "video"),
+    [("a.m4a", "aac", False), ("a.m4a", "alac", False), ("a.mp3", "mp3", False), ("a.mp4", "aac", True)],
+)
+def test_compressed_audio_lines_up_and_has_no_padding(tmp_path, name, codec, video):
+    audio = tones(72_000)
+    file = AudioFile(encode(tmp_path / name, audio, codec, video=video))
+    decoded = read(file)
+    assert decoded.shape == audio.shape
+    assert np.std(decoded - audio) < 0.02
+    assert file.warning is None
+    np.testing.assert_array_equal(read(pickle.loads(pickle.dumps(file))), decoded)
+
+
+def test_variable_rate_mp3_without_a_header_is_read_whole(tmp_path):
+    audio = np.concatenate([noise(RATE // 2), np.zeros((3 * RATE, 2), "f4")])
+    path = encode(tmp_path / "a.mp3", audio, "mp3", options={"write_xing": "0"}, quality={"abr": "1", "b": "128k"})
+    file = AudioFile(path)
+    assert file.info.frames_hint < len(audio) <= len(read(file)) < len(audio) + 3000
+    assert file.warning is None
+
+
+def test_joined_files_are_read_whole(tmp_path, saved):
+    first = encode(tmp_path / "1.aac", tones(), "aac").read_bytes()
+    second = encode(tmp_path / "2.aac", tones(24_000, 1), "aac", layout="mono", rate=24_000).read_bytes()
+    assert read(saved(first + second)).shape == (pytest.approx(2 * RATE, abs=6000), 2)
+    links = [sndfile_bytes(tones(), "OGG", "VORBIS") for _ in range(2)]
+    assert len(read(saved(b"".join(links)))) == pytest.approx(2 * RATE, abs=3000)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.opus", "libopus"), ("a.m4a", "aac"), ("a.flac", "flac"), ("a.wav", "pcm_s16le")],
+)
+def test_surround_comes_out_in_wav_order(tmp_path, name, codec):
+    audio = tones(channels=6)[:, [1, 2, 3, 0, 4, 5]].copy()
+    file = AudioFile(encode(tmp_path / name, audio, codec, layout="5.1"))
+    assert file.info.channel_map == (0, 1, 2, 3, 4, 5)
+    assert pitches(read(file)) == [2, 3, 4, 1, 5, 6]
+
+
+def test_vorbis_surround_is_reordered(saved):
+    file = saved(sndfile_bytes(tones(channels=6), "OGG", "VORBIS"))  # FL FC FR BL BR LFE
+    assert file.info.channel_map == (0, 1, 2, 3, 4, 5)
+    assert pitches(read(file))[:3] == [1, 3, 2]
+
+
+@pytest.mark.parametrize("size", [0xFFFFFFFF, 0x7FFFF000, 0x7FFFFFFF, 0x80000000])
+def test_wav_saved_from_a_pipe(saved, size):
+    file = saved(with_data_size(sndfile_bytes(noise()), size, min(size + 36, 0xFFFFFFFF)))
+    np.testing.assert_array_equal(read(file), noise())
+    assert (file.info.frames_hint, file.warning) == (RATE, None)
+
+
+@pytest.mark.parametrize("size", [0, 4000])
+def test_wav_whose_header_was_never_finished(saved, size):
+    data = with_data_size(sndfile_bytes(noise()), size, size + 36)
+    file = saved(data)
+    np.testing.assert_array_equal(read(file), noise())
+    np.testing.assert_array_equal(read(piped(data)), noise())
+    assert file.info.frames_hint == RATE
+    assert "never finished; using the 1.000 s" in file.warning
+
+
+@pytest.mark.parametrize("trailer", [b"LIST\4\0\0\0INFO", b"TAG" + bytes(125), b"ID3\3" + bytes(900), bytes(100)])
+def test_what_follows_the_audio_is_not_audio(saved, trailer):
+    data = sndfile_bytes(noise()) + trailer
+    for recording in saved(data), piped(data):
+        np.testing.assert_array_equal(read(recording), noise())
+        assert recording.warning is None
+
+
+def test_audio_that_happens_to_spell_a_word_is_audio(saved):
+    audio = noise()
+    audio[0] = np.frombuffer(b"word", "<i2") / 32768
+    np.testing.assert_array_equal(read(saved(with_data_size(sndfile_bytes(audio), 0, 36))), audio)
+
+
+def test_a_tag_after_flac_is_not_damage(saved):
+    file = saved(sndfile_bytes(noise(), "FLAC") + b"TAG" + bytes(125))
+    np.testing.assert_array_equal(read(file), noise())
+    assert file.warning is None
+
+
+def test_flac_saved_from_a_pipe(saved):
+    data = bytearray(sndfile_bytes(noise(), "FLAC"))
+    data[22:42] = bytes(20)  # the length and the checksum
+    file = saved(data)
+    np.testing.assert_array_equal(read(file), noise())
+    assert (file.info.frames_hint, file.warning) == (None, None)
+
+
+@pytest.mark.parametrize("format", ["WAV", "RF64", "AIFF", "CAF", "AU", "FLAC"])
+def test_a_cut_off_file_gives_what_it_holds(saved, format):
+    audio = noise(2 * RATE)
+    data = sndfile_bytes(audio, format)
+    file = saved(data[: len(data) // 2 + 1])
+    held = read(file)
+    assert RATE - 4096 < len(held) <= RATE
+    np.testing.assert_array_equal(held, audio[: len(held)])
+    assert f"cut off or damaged; using the {len(held) / RATE:.3f} s" in file.warning
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.m4a", "aac"), ("a.mp3", "mp3"), ("a.opus", "libopus"), ("a.mka", "flac")]
+)
+def test_cut_off_compressed_audio_gives_what_it_holds(tmp_path, saved, name, codec):
+    options = {"movflags": "faststart"} if codec == "aac" else {}
+    data = encode(tmp_path / name, noise(4 * RATE), codec, options=options).read_bytes()
+    file = saved(data[: len(data) * 6 // 10])
+    assert 1.9 * RATE < len(read(file)) < 2.6 * RATE
+    assert "cut off" in file.warning
+
+
+def test_audio_after_damage_is_kept(saved):
+    audio = noise(4 * RATE)
+    data = bytearray(sndfile_bytes(audio, "FLAC"))
+    data[100_000:100_200] = bytes(200)
+    file = saved(data)
+    held = read(file)
+    assert len(held) >= len(audio) - 2 * 4096
+    np.testing.assert_array_equal(held[-RATE:], audio[-RATE:])
+    assert "damaged" in file.warning
+
+
+@pytest.mark.parametrize(("value", "kind"), [(np.nan, "NaN"), (-np.inf, "infinite"), (1e20, "far too large")])
+def test_bad_samples_are_located(saved, value, kind):
+    audio = noise(2 * RATE)
+    audio[72_000, 1] = value
+    with pytest.raises(PlcaError, match=f"sample at 1.500 s in channel 2 is {kind}"):
+        read(saved(sndfile_bytes(audio, subtype="FLOAT")))
+
+
+@pytest.mark.parametrize("level", [1e-9, 32768])
+def test_float_levels_pass_unchanged(saved, level):
+    np.testing.assert_array_equal(read(saved(sndfile_bytes(noise() * level, subtype="FLOAT"))), noise() * level)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (b"Dear diary,\n" * 500, "not audio"),
+        (np.random.default_rng(1).bytes(50_000), "not audio"),
+        (sndfile_bytes(noise())[:30], "not audio"),
+        (sndfile_bytes(noise(0)), "no samples"),
+        (sndfile_bytes(noise(10, 65)), "65 channels"),
+        (sndfile_bytes(noise(10)).replace(struct.pack("<I", RATE), struct.pack("<I", 0)), "rate of 0 Hz"),
+        (b"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nreal.mp3\n#EXT-X-ENDLIST\n", "playlist"),
+        (b"ffconcat version 1.0\nfile real.mp3\n", "playlist"),
+        (b"ID3\3\0\0\0\0\0\0ffconcat version 1.0\nfile real.mp3\n", "not audio"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_is_refused_with_its_cause(tmp_path, saved, data, cause):
+    encode(tmp_path / "real.mp3", tones(), "mp3")
+    with pytest.raises(PlcaError, match=f"x.m4a: .*{cause}"):
+        read(saved(data, "x.m4a"))
+    with pytest.raises(PlcaError, match=f"stdin: .*{cause}"):
+        read(piped(data))
+
+
+def test_what_is_not_a_file_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for name, cause in [("missing", "no such file"), (".", "folder"), ("pipe", "is a pipe")]:
+        with pytest.raises(PlcaError, match=cause):
+            AudioFile(tmp_path / name)
+
+
+def test_a_file_that_changes_between_passes_is_refused(saved):
+    file = saved(sndfile_bytes(noise()))
+    read(file)
+    file.path.write_bytes(sndfile_bytes(noise(100)))
+    with pytest.raises(PlcaError, match="changed"):
+        read(file)
+
+
+def test_awkward_names_in_an_ascii_locale(tmp_path):
+    mp3 = encode(tmp_path / "a.mp3", tones(), "mp3").read_bytes()
+    (tmp_path / "in").mkdir()
+    for name in ["-a b.c ", "concat:x", "100%d", "鳥の声", os.fsdecode(b"caf\xe9")]:
+        for kind, data in enumerate([mp3, sndfile_bytes(tones(), "FLAC"), sndfile_bytes(tones())]):
+            (tmp_path / "in" / f"{name}{kind} ").write_bytes(data)
+    script = """
+from pathlib import Path
+from plca_cli.io.reader import AudioFile, find_audio
+from plca_cli.io.writer import StemWriter
+for file in map(AudioFile, find_audio(Path())):
+    with StemWriter(Path(file.name + ".flac"), file.info, "flac", "16") as writer:
+        for block in file.blocks():
+            writer.write(block)
+    print(sum(map(len, AudioFile(writer.path).blocks())))
+"""
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "in", env=environment)
+    assert output.split() == [b"48000"] * 15
+
+
+def test_wav_needs_no_decoding_library(saved):
+    script = "import sys; from plca_cli.io import reader, writer; list(reader.AudioFile(sys.argv[1]).blocks());"
+    script += "print({'av', 'soundfile'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script, saved(sndfile_bytes(noise())).path]) == b"set()\n"
+
+
+def test_a_stream_yields_each_block_before_reading_further():
+    source = io.BytesIO()
+    StreamWriter(source, AudioInfo(RATE, 2)).write(noise())
+    header_size = source.tell() - noise().nbytes
+    source.seek(0)
+    stream = AudioStream(source)
+    assert (source.tell(), stream.info.frames_hint) == (header_size, None)
+    block = next(stream.blocks())
+    assert len(block) <= RATE / 20
+    assert source.tell() == header_size + block.nbytes
+
+
+def test_a_stream_goes_on_past_its_false_length():
+    class Endless(io.BytesIO):
+        def readinto(self, buffer):
+            np.frombuffer(buffer, np.uint8)[:] = 0
+            return len(buffer)
+
+    header = io.BytesIO()
+    soundfile.write(header, noise(0, 8), 192_000, "FLOAT", format="WAV")
+    blocks = AudioStream(Endless(with_data_size(header.getvalue(), 0x7FFFF000, 0x7FFFF024))).blocks()
+    size = 0
+    while size < 1.01 * 2**32:
+        size += next(blocks).nbytes
+    assert next(blocks).shape == (7680, 8)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.flac", "flac"), ("a.mp3", "mp3"), ("a.opus", "libopus"), ("a.au", "pcm_s16be")]
+)
+def test_other_formats_stream_too(tmp_path, name, codec):
+    decoded = read(piped(encode(tmp_path / name, tones(), codec).read_bytes()))
+    assert len(decoded) == pytest.approx(RATE, abs=1200)
+    assert np.std(decoded[:RATE] - tones()) < 0.02
+
+
+def test_find_audio(tmp_path):
+    wav = sndfile_bytes(noise(10))
+    files = {
+        "b/take.WAV": wav,
+        "b/no suffix": wav,
+        "a/damaged.mp3": b"",
+        "a/notes.txt": b"notes",
+        "a/utf-16.txt": "notes".encode("utf-16"),
+        "a/._damaged.mp3": wav,
+        ".hidden/x.wav": wav,
+        "result/run.json": b'{"format": "plca-run", "files": ["stem.wav"]}',
+        "result/stem.wav": wav,
+        "result/mine.wav": wav,
+        "other/run.json": b'{"files": ["x.wav"]}',
+        "other/x.wav": wav,
+    }
+    for name, data in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+    (tmp_path / "a" / "loop").symlink_to(tmp_path)
+    (tmp_path / "a" / "knot").symlink_to("knot")
+    os.mkfifo(tmp_path / "a" / "pipe")
+    expected = ["a/damaged.mp3", "b/no suffix", "b/take.WAV", "other/x.wav", "result/mine.wav"]
+    assert [path.relative_to(tmp_path) for path in find_audio(tmp_path)] == list(map(Path, expected))
