@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from io import SEEK_END, RawIOBase
+from io import SEEK_END
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from av.container import InputContainer
 
 from plca_cli.io.audio_info import AudioInfo, wav_order
 from plca_cli.io.decoder import Decoder, NotAudio
+from plca_cli.io.pipe import ReplayingPipe
 
 # Containers that hold their own audio. Playlists (hls, concat, dash, sdp ...) would open other files or URLs.
 CONTAINERS = (
@@ -27,7 +28,7 @@ ITUNES_LENGTH = re.compile(r"\s*(?:[0-9A-F]{8} ){3}([0-9A-F]{16})")
 
 
 class AvDecoder(Decoder):
-    def __init__(self, source: Path | RawIOBase, cleanup: ExitStack) -> None:
+    def __init__(self, source: Path | ReplayingPipe, cleanup: ExitStack) -> None:
         self._container = cleanup.enter_context(_open(source))
         self._stream = _audio_stream(self._container)
         self.damaged = isinstance(source, Path) and self._container.format.name == "caf" and _is_cut_caf(source)
@@ -107,7 +108,7 @@ def stated_speakers(path: Path) -> list[str]:
         return []
 
 
-def _open(source: Path | RawIOBase) -> InputContainer:
+def _open(source: Path | ReplayingPipe) -> InputContainer:
     try:
         if isinstance(source, Path):
             url = f"file:{source.absolute()}"

@@ -12,6 +12,7 @@ from plca_cli.io.output import check_name
 from plca_cli.model.guide import Label
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+TAB = re.compile(r"\s*\t\s*")
 UNDEFINED_HZ = -1.0
 LABEL_FORM = "write start and end in seconds and then a name, as in '1.5 4.0 voice'"
 BAND_FORM = "under its label, write a backslash and then the low and high frequency in Hz, as in '\\ 200 3000'"
@@ -61,7 +62,8 @@ def write_labels(path: Path, labels: Iterable[Label]) -> None:
 
 
 def _parse_label(line: str) -> Label:
-    fields = line.split(maxsplit=2)
+    # Where there are tabs they decide, so that '1 200' in a time's column is not read as 1 and a name
+    fields = TAB.split(line, maxsplit=2) if len(TAB.findall(line)) >= 2 else line.split(maxsplit=2)
     if len(fields) < 2:
         raise _BadLine("is not a label", LABEL_FORM)
     start, end = (_number(field, LABEL_FORM) for field in fields[:2])

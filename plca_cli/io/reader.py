@@ -4,7 +4,7 @@ import stat
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from io import BufferedIOBase, RawIOBase
+from io import BufferedIOBase
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -16,6 +16,7 @@ from plca_cli.io.audio_info import AudioInfo
 from plca_cli.io.decoder import Decoder, NotAudio
 from plca_cli.io.disk import reading
 from plca_cli.io.finder import AUDIO_SUFFIXES, find_audio
+from plca_cli.io.pipe import ReplayingPipe
 from plca_cli.io.wav_decoder import WavDecoder
 from plca_cli.io.wav_header import read_header
 from plca_cli.settings import MAX_CHANNELS, MAX_RATE, MAX_SAMPLE, MIN_RATE
@@ -136,49 +137,27 @@ class AudioStream(_Recording):
     def __init__(self, file: BinaryIO, name: str = "stdin") -> None:
         self.name = name
         self._cleanup = ExitStack()
-        with reading(name):
-            self._decoder = self._open(cast(BufferedIOBase, file))
+        self._file = cast(BufferedIOBase, file)
+        self._pipe = ReplayingPipe(self._file)
+        with reading(name), self._pipe.failures():
+            self._decoder = self._open()
         self.info = self._decoder.info
         self._check_limits()
 
     def blocks(self) -> Iterator[np.ndarray]:
-        with reading(self.name), self._cleanup:
+        with reading(self.name), self._pipe.failures(), self._cleanup:
             yield from self._checked_blocks(self._decoder, round(STREAM_BLOCK_SECONDS * self.info.rate))
 
-    def _open(self, file: BufferedIOBase) -> Decoder:
-        pipe = _ReplayingPipe(file)
+    def _open(self) -> Decoder:
         with suppress(NotAudio):
-            header = read_header(pipe.look_ahead)
+            header = read_header(self._pipe.look_ahead)
             if header.encoding.is_pcm:
-                return WavDecoder(file, header)
-        head = bytes(pipe.seen)
+                return WavDecoder(self._file, header)
+        head = bytes(self._pipe.seen)
         if head and not signatures.PLAYLIST.match(head):
             from plca_cli.io.av_decoder import AvDecoder
 
             with suppress(NotAudio):
-                return AvDecoder(pipe, self._cleanup)
+                return AvDecoder(self._pipe, self._cleanup)
         cause = "it is not audio in a format that can be read from a pipe"
         raise self._not_audio(head, cause, "pipe WAV, or name the file instead")
-
-
-class _ReplayingPipe(RawIOBase):
-    """A pipe whose start can be looked at, and is then read again."""
-
-    def __init__(self, file: BufferedIOBase) -> None:
-        self._file = file
-        self.seen = bytearray()
-
-    def look_ahead(self, size: int) -> bytes:
-        start = len(self.seen)
-        while (missing := start + size - len(self.seen)) and (data := self._file.read(missing)):
-            self.seen += data
-        return bytes(self.seen[start:])
-
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int = -1) -> bytes:
-        if not self.seen:
-            return getattr(self._file, "read1", self._file.read)(size)  # what has arrived, without waiting for more
-        data, self.seen = self.seen[:size], self.seen[size:]
-        return bytes(data)

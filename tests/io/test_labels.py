@@ -54,6 +54,7 @@ def test_one_frequency_may_be_undefined(parse):
         ("1 nan dog", "'nan' where a number"),
         ("1 1e999 dog", "where a number"),
         ("1 1,000.5 dog", "where a number"),
+        ("0\t1 200\tdog", "'1 200' where a number"),
         ("1 2 ../dog", "is a path"),
         ("\\ 100 200", "no label of its own"),
     ],

@@ -344,6 +344,19 @@ def test_other_formats_stream_too(tmp_path, name, codec):
     assert np.std(decoded[:RATE] - tones()) < 0.02
 
 
+@pytest.mark.parametrize("format", ["WAV", "FLAC"])
+@pytest.mark.parametrize("position", [100, 150_000])
+def test_ctrl_c_is_not_taken_for_the_end_of_a_stream(format, position):
+    class InterruptedPipe(Pipe):
+        def readinto(self, buffer):
+            if self.source.tell() > position:
+                raise KeyboardInterrupt
+            return super().readinto(buffer)
+
+    with pytest.raises(KeyboardInterrupt):
+        read(AudioStream(io.BufferedReader(InterruptedPipe(sndfile_bytes(noise(), format)))))
+
+
 def test_find_audio(tmp_path):
     wav = sndfile_bytes(noise(10))
     files = {
