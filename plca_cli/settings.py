@@ -1,8 +1,113 @@
-"""Every default and limit, once."""
+"""What a user can choose, with every default and limit, once. The command line and the Python API share it all."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import NamedTuple
+
+from .errors import UsageError
 
 VERSION = "0.1.0"
+
+# Defaults
+COMPONENTS = 8
+OUTPUT_FOLDER = "separated"
+EVENT_THRESHOLD = 0.5
+REST = "rest"
+SOLVERS, FORMATS, BITS = ("fast", "em"), ("wav", "flac"), ("float", "24", "16")
+EM_PASSES = 100  # for the `em` solver, which has no test for convergence
 
 # Limits
 MAX_CHANNELS = 64
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_SAMPLE = 1e12  # far above any scaling in use, and low enough that squared spectra fit in float32
+MAX_STEMS = 200  # each is an open file, and macOS allows 256
+MAX_ATOMS = 4_096
+MAX_THREADS = 1_024
+MAX_PASSES = 100_000
+MIN_WINDOW_MS, MAX_WINDOW_MS = 2, 2_000
+MAX_OVERLAP = 32  # windows over one sample
+MAX_DICTIONARY_BYTES = 256_000_000
+
+
+class Analysis(NamedTuple):
+    """How audio becomes a spectrogram. It is set in time, so that it means the same at any sample rate."""
+
+    window_ms: float
+    hop_ms: float
+    resolution: int  # a band is about this many times narrower than its frequency; 0 keeps every bin
+
+
+PLAIN_ANALYSIS = Analysis(46.44, 11.61, 0)  # 2048 and 512 samples at 44.1 kHz
+BLIND_ANALYSIS = Analysis(92.88, 46.44, 40)
+DICTIONARY_ANALYSIS = Analysis(120, 40, 32)
+DENOISE_ANALYSIS = Analysis(64, 16, 32)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The choices that change the sound of the stems. `None` leaves a choice to the task."""
+
+    k: int | None = None
+    groups: tuple[tuple[str, tuple[int, ...]], ...] = ()  # names, and component numbers from 1
+    percussive: bool = False
+    sources: int | None = None
+    rest: bool = True
+    rest_k: int | None = None
+    max_reduction: float | None = None
+    seed: int = 0
+    solver: str = SOLVERS[0]
+    iterations: int | None = None
+    window: float | None = None
+    hop: float | None = None
+    mask_power: float | None = None
+
+    def __post_init__(self) -> None:
+        check_number("-k", self.k, 1, MAX_ATOMS, whole=True)
+        check_number("--sources", self.sources, 2, MAX_STEMS, whole=True)
+        check_number("--rest-k", self.rest_k, 1, MAX_ATOMS, whole=True)
+        check_number("--max-reduction", self.max_reduction, 0, 200)
+        check_number("--seed", self.seed, 0, 2**63 - 1, whole=True)
+        check_number("--iterations", self.iterations, 1, MAX_PASSES, whole=True)
+        check_number("--window", self.window, MIN_WINDOW_MS, MAX_WINDOW_MS)
+        check_number("--hop", self.hop, MIN_WINDOW_MS / MAX_OVERLAP, MAX_WINDOW_MS / 2)
+        check_number("--mask-power", self.mask_power, 0.1, 10)
+        if self.solver not in SOLVERS:
+            raise UsageError(f"--solver {self.solver}", "there is no such solver", f"use {' or '.join(SOLVERS)}")
+
+    def analysis(self, default: Analysis) -> Analysis:
+        """`default`, with the window and hop that were asked for. A window alone keeps the overlap."""
+        window = float(self.window or default.window_ms)
+        hop = float(self.hop or default.hop_ms * window / default.window_ms)
+        if not 2 - 1e-9 <= window / hop <= MAX_OVERLAP:
+            remedy = f"use {window / MAX_OVERLAP:g} to {window / 2:g}, or change --window"
+            raise UsageError(f"--hop {hop:g}", f"it does not suit a window of {window:g} ms", remedy)
+        return default._replace(window_ms=window, hop_ms=hop)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The choices of what to write."""
+
+    only: tuple[str, ...] = ()
+    prefix: bool = False
+    format: str = FORMATS[0]
+    bits: str = BITS[0]
+    audio: bool = True
+    report: bool = False
+    events: bool = False
+    threshold: float = EVENT_THRESHOLD
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        check_number("--threshold", self.threshold, 0, 1)
+
+
+def check_number(option: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
+    """Refuse anything but `None` or a number in range."""
+    if value is None:
+        return
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and math.isfinite(value) and low <= value <= high):  # type: ignore[arg-type, operator]
+        kind = "a whole number" if whole else "a number"
+        raise UsageError(f"{option} {value}", "this value is out of range", f"use {kind} from {low} to {high}")

@@ -1,0 +1,64 @@
+"""The `plca` command. Nothing heavy is imported until a subcommand runs, so that `--help` is instant."""
+
+import contextlib
+import os
+import signal
+import sys
+from types import FrameType
+
+import click
+
+from ..errors import PlcaError, UsageError, printable
+from ..settings import VERSION
+from .commands import COMMANDS
+
+FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+
+
+@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(VERSION, prog_name="plca")
+def plca() -> None:
+    """Pull any sound out of a recording.
+
+    \b
+      plca separate song.wav -k 8                  split it into 8 components
+      plca separate song.wav --example flute=0-4   lift what plays alone for the first 4 s
+      plca denoise interview.wav                   remove what sounds in the pauses
+    """
+
+
+def main() -> None:
+    # plca brings its own threads; BLAS's would only slow the start.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    signal.signal(signal.SIGTERM, _terminate)
+    for stream in sys.stdout, sys.stderr:
+        with contextlib.suppress(AttributeError):  # a closed stream is None
+            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(_exit_status())
+
+
+def _exit_status() -> int:
+    try:
+        return plca(prog_name="plca", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return MISUSED
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "plca"
+        return _fail(f"{printable(error.format_message())} See '{command} --help'.", MISUSED)
+    except PlcaError as error:
+        return _fail(str(error), MISUSED if isinstance(error, UsageError) else FAILED)
+    except MemoryError:
+        return _fail("out of memory; close other programs, or lower -k or -j", FAILED)
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+
+
+def _fail(message: str, status: int) -> int:
+    click.echo(f"plca: {message}", err=True)
+    return status
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    """Leave by an exception, so that unfinished results are cleared away."""
+    raise SystemExit(128 + number)

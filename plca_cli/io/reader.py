@@ -83,8 +83,8 @@ class _Recording:
 class AudioFile(_Recording):
     """A recording on disk. It holds no open file between passes, so it can be sent to another process."""
 
-    def __init__(self, path: Path) -> None:
-        self.name, self.path = str(path), Path(path)
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        self.name, self.path = name or str(path), Path(path)
         self._frames: int | None = None
         with reading(self.name), ExitStack() as cleanup:
             self._location = self.path.absolute()  # a worker may have another working directory
@@ -92,7 +92,8 @@ class AudioFile(_Recording):
             if not stat.S_ISREG(status.st_mode) and not stat.S_ISDIR(status.st_mode):
                 cause = "it is a pipe or a device, not a file"
                 raise PlcaError(self.name, cause, "pipe the audio into plca and give - as the input")
-            self.info = self._open(cleanup).info
+            decoder = self._open(cleanup)
+        self.info, self.compressed = decoder.info, not isinstance(decoder, WavDecoder)
         self._check_limits()
         if (self.info.frames_hint or 0) * self.info.channels > MAX_VALUES_PER_BYTE * status.st_size:
             self.info = replace(self.info, frames_hint=None)

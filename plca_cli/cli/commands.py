@@ -1,0 +1,129 @@
+"""The subcommands as the user sees them: their help and options. Each hands its work to a module of its own."""
+
+from typing import Any
+
+import click
+
+from ..settings import COMPONENTS
+from .options import EXPERT, FITTING, FORCE, JSON, OUTPUT, PATH, QUIET, Command, option, section
+
+SOUND_HELP = """\b
+A SOUND is a file, a folder, FILE@RANGE, or a bare RANGE of the input.
+A RANGE is in seconds or H:MM:SS, such as 0-4, 1:02.5-1:10, 90- or 0-2,31-33."""
+
+
+@click.command(cls=Command, epilog=SOUND_HELP, no_args_is_help=True, short_help="Split recordings into stems.")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+@section(
+    "With no example",
+    option("-k", type=int, metavar="N", help=f"The number of components (default: {COMPONENTS})."),
+    option("--group", multiple=True, metavar="NAME=1,3-5", help="Make one stem of these components. Needs -k."),
+    option("--percussive", is_flag=True, help="Split into drums and the rest."),
+    option("--sources", type=int, metavar="N", help="Group the components into N sources."),
+)
+@section(
+    "With named sources",
+    option("-d", "--dict", "dictionaries", multiple=True, type=PATH, metavar="DICT", help="A source from learn-dict."),
+    option("--example", multiple=True, metavar="NAME=SOUND", help="A source to learn now. Repeat a name to add to it."),
+    option("--guide", type=PATH, metavar="LABELS", help="Audacity labels that say when and where sources sound."),
+    option("--rest-k", type=int, metavar="N", help="The number of atoms for all that is not named."),
+    option("--no-rest", is_flag=True, help="Nothing but the named sources sounds."),
+)
+@OUTPUT
+@EXPERT
+def separate(**options: Any) -> int:
+    """\b
+      plca separate song.wav -k 8 --report
+      plca separate song.wav -k 8 --group bass=1,2 -o grouped
+      plca separate song.wav --percussive
+      plca separate song.wav --example flute=0-4
+      plca separate talk.wav -d low.npz -d high.npz --no-rest
+
+    Split each INPUT (a file, a folder, or - for stdin) into stems that add up to it.
+    """
+    from .separating import separate_inputs
+
+    return separate_inputs("separate", options)
+
+
+@click.command(cls=Command, epilog=SOUND_HELP, no_args_is_help=True, short_help="Take noise out of recordings.")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+@section(
+    "Noise",
+    option(
+        "--noise",
+        multiple=True,
+        metavar="SOUND|DICT|auto",
+        help="The noise alone. May be repeated. The default, auto, learns it from the input's pauses.",
+    ),
+    option("--max-reduction", type=float, metavar="DB", help="Turn the noise down by no more than this."),
+)
+@OUTPUT
+@EXPERT
+def denoise(**options: Any) -> int:
+    """\b
+      plca denoise interview.wav
+      plca denoise interview.wav --noise 0-2 -o clean.wav
+      plca denoise takes/ --noise fan.wav --noise dog.wav --max-reduction 15
+
+    Split each INPUT (a file, a folder, or - for stdin) into clean.wav and noise.wav.
+    """
+    from .separating import separate_inputs
+
+    return separate_inputs("denoise", options)
+
+
+@click.command(cls=Command, epilog=SOUND_HELP, no_args_is_help=True, short_help="Learn a sound from clips of it.")
+@click.argument("sounds", metavar="SOUND...", nargs=-1, required=True)
+@section(
+    "Options",
+    option("-o", "--output", type=PATH, metavar="FILE.npz", required=True, help="The dictionary to write."),
+    option("-k", type=int, metavar="N", help="The number of atoms (default: to suit the amount of sound)."),
+    option("--name", metavar="NAME", help="The name of its stem (default: the file's name)."),
+    FORCE,
+    QUIET,
+)
+@section("Expert", *FITTING)
+def learn_dict(**options: Any) -> None:
+    """\b
+      plca learn-dict clips/ -o voice.npz
+      plca learn-dict song.wav@0-4 take2.flac -o flute.npz
+
+    Learn a dictionary for `separate -d` or `denoise --noise` from clips in which the sound plays alone.
+    """
+    from .dictionaries import learn
+
+    learn(options)
+
+
+@click.command(cls=Command, no_args_is_help=True, short_help="Show what a dictionary holds.")
+@click.argument("dictionary", metavar="DICT", type=PATH)
+@section("Options", option("--plot", type=PATH, metavar="FILE.png", help="Draw its atoms."), FORCE, JSON)
+def inspect(**options: Any) -> None:
+    """\b
+      plca inspect voice.npz
+      plca inspect voice.npz --plot atoms.png
+
+    Print a dictionary's name, its settings and what it was trained on.
+    """
+    from .dictionaries import show
+
+    show(**options)
+
+
+@click.command(cls=Command, no_args_is_help=True, short_help="Score stems against the true sources.")
+@click.argument("estimates", metavar="ESTIMATES_FOLDER", type=PATH)
+@click.argument("references", metavar="REFERENCES_FOLDER", type=PATH)
+@section("Options", option("--mix", type=PATH, metavar="FILE", help="The mixture, to measure the improvement."), JSON)
+def evaluate(**options: Any) -> None:
+    """\b
+      plca evaluate separated/song stems/ --mix song.wav
+
+    Match estimates to references, by name or else by best fit, and print SI-SDR and BSS Eval's SDR, SIR and SAR in dB.
+    """
+    from .evaluating import print_scores
+
+    print_scores(**options)
+
+
+COMMANDS = [separate, denoise, learn_dict, inspect, evaluate]

@@ -1,0 +1,63 @@
+"""Messages and progress, which go to stderr, and tables, which go to stdout."""
+
+import contextlib
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+
+from ..errors import printable
+from ..pipeline.progress import Progress, unwatched
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def show_log(quiet: bool) -> None:
+    """Let the library's own messages through, such as that it is compiling."""
+    log = logging.getLogger("plca_cli")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+
+
+def print_table(rows: Sequence[Sequence[str]], right_aligned: Sequence[int] = ()) -> None:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = [(cell.rjust if i in right_aligned else cell.ljust)(widths[i]) for i, cell in enumerate(row)]
+        click.echo("  ".join(padded).rstrip())
+
+
+def wants_bar(quiet: bool) -> bool:
+    return not quiet and sys.stderr is not None and sys.stderr.isatty()
+
+
+@contextlib.contextmanager
+def progress_bar(quiet: bool) -> Iterator[Progress]:
+    """A bar for each stage in turn, on a terminal only."""
+    if not wants_bar(quiet):
+        yield unwatched
+        return
+    from tqdm import tqdm
+
+    bar: Any = None
+
+    def update(stage: str, done: float, total: float | None) -> None:
+        nonlocal bar
+        if bar is None:
+            layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}" if total else "{desc} {n:.0f} s"
+            bar = tqdm(desc=stage, total=total, leave=False, bar_format=layout)
+        if stage != bar.desc or done < bar.n:
+            bar.desc = stage
+            bar.reset()
+        bar.total = total or bar.total
+        bar.update(done - bar.n)
+
+    try:
+        yield update
+    finally:
+        if bar is not None:
+            bar.close()

@@ -1,0 +1,170 @@
+"""From what was typed to an order."""
+
+import hashlib
+import math
+import os
+import re
+import zipfile
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from ..errors import PlcaError, UsageError
+from ..io.labels import read_labels
+from ..io.reader import AudioFile, find_audio
+from ..job import Order
+from ..pipeline.recordings import file_digest
+from ..pipeline.request import Request, Sound, Source
+from ..settings import EVENT_THRESHOLD, FORMATS, MAX_STEMS, Delivery, Settings
+
+TIME = r"(?:\d+:){0,2}(?:\d+\.?\d*|\.\d+)"
+RANGE = re.compile(rf"\s*({TIME})?\s*[-–]\s*({TIME})?\s*")
+RANGE_FORM = "write a range as 0-4, 1:02.5-1:10, 90- or 0-2,31-33"
+NUMBERS = re.compile(r"\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?")
+STANDARD_STREAM = Path("-")
+
+# The options that shape the sound, apart from --group: a command that repeats them gives the same components.
+SHAPING = ("k", "seed", "solver", "iterations", "window", "hop", "mask_power")
+
+
+def parse_order(command: str, options: dict[str, Any]) -> Order:
+    files: list[Path] = []
+    settings, delivery = parse_settings(options), _delivery(command, options)
+    if command == "denoise":
+        noises = options["noise"] or ["auto"]
+        pointed = tuple(_noise(text, files) for text in dict.fromkeys(noises) if text != "auto")
+        request = Request(settings, pointed, denoise=True, auto_noise="auto" in noises)
+    else:
+        files += [*options["dictionaries"], *filter(None, [options["guide"]])]
+        pointed = (*map(_stored_source, options["dictionaries"]), *_example_sources(options["example"], files))
+        request = Request(settings, pointed, tuple(read_labels(options["guide"])) if options["guide"] else ())
+
+    chosen = request.chosen(delivery.only)
+    if is_single_file(options["output"]) and len(chosen) > 1:
+        remedy = f"choose it with --only, as in --only {request.stems[0]}, or give -o a folder"
+        raise UsageError(f"-o {options['output']}", "this takes one stem", remedy)
+    typed = [(_flag(name), str(options[name])) for name in SHAPING if options.get(name) is not None]
+    return Order(
+        request, delivery, tuple(files), digest_of(files), (command, *(word for pair in typed for word in pair))
+    )
+
+
+def parse_settings(options: dict[str, Any]) -> Settings:
+    given = {field.name: options[field.name] for field in fields(Settings) if options.get(field.name) is not None}
+    return Settings(**given, groups=tuple(map(_group, options.get("group", ()))), rest=not options.get("no_rest"))
+
+
+def parse_sounds(text: str, files: list[Path]) -> list[Sound]:
+    """A file, a folder, FILE@RANGE or a bare RANGE. What exists on disk wins. Adds what it opens to `files`."""
+    if not text:
+        raise UsageError("''", "a sound is missing here", "give a file, a folder, FILE@RANGE or a RANGE")
+    name, ranges = os.path.expanduser(text), [(0.0, math.inf)]  # noqa: PTH111 (shells leave NAME=~/x as it is)
+    if not os.path.lexists(name):
+        before, at, after = name.rpartition("@")
+        if at and (os.path.lexists(before) or _looks_like_ranges(after)):
+            name, ranges = before, _ranges(after)
+        elif _looks_like_ranges(name):
+            return [Sound(None, start, end) for start, end in _ranges(name)]
+    paths = list(find_audio(Path(name))) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112 (never raises)
+    if not paths:
+        raise PlcaError(name, "this folder holds no audio", "name a folder of clips, or the clips themselves")
+    files += paths
+    return [Sound(recording, start, end) for recording in map(AudioFile, paths) for start, end in ranges]
+
+
+def digest_of(files: list[Path]) -> str:
+    return hashlib.sha256("".join(map(file_digest, files)).encode()).hexdigest()
+
+
+def is_single_file(output: Path | None) -> bool:
+    return output is not None and (output == STANDARD_STREAM or output.suffix[1:].lower() in FORMATS)
+
+
+def _delivery(command: str, options: dict[str, Any]) -> Delivery:
+    output, only, format = options["output"], options["only"], options["format"]
+    if is_single_file(output):
+        for name in "report", "events", "no_audio", *["as_json"] * (output == STANDARD_STREAM):
+            if options[name]:
+                raise UsageError(f"-o {output}", f"this takes one stem, so not {_flag(name)}", "give -o a folder")
+        implied = output.suffix[1:].lower()
+        if format and implied and format != implied:
+            raise UsageError(f"-o {output}", f"its suffix contradicts --format {format}", "leave --format out")
+        format, only = format or implied, only or ("clean",) * (command == "denoise")
+    if options["threshold"] is not None and not options["events"]:
+        raise UsageError("--threshold", "it applies only to events", "add --events")
+    if options["no_audio"] and only:
+        raise UsageError("--only with --no-audio", "these contradict each other", "use one of them")
+    if format == "flac" and options["bits"] == "float":
+        raise UsageError("--bits float", "FLAC holds only integers", "use --bits 24 or 16, or WAV")
+    return Delivery(
+        only=only,
+        format=format or FORMATS[0],
+        bits=options["bits"] or ("24" if format == "flac" else "float"),
+        audio=not options["no_audio"],
+        threshold=EVENT_THRESHOLD if options["threshold"] is None else options["threshold"],
+        **{name: options[name] for name in ("prefix", "report", "events", "force")},
+    )
+
+
+def _stored_source(path: Path) -> Source:
+    from ..io.dictionary_file import read_dictionary
+
+    dictionary = read_dictionary(path)
+    return Source(dictionary.name, dictionary)
+
+
+def _example_sources(examples: tuple[str, ...], files: list[Path]) -> list[Source]:
+    found: dict[str, tuple[str, list[Sound]]] = {}
+    for text in examples:
+        name, sound = _named("--example", text, "NAME=SOUND, as in flute=0-4 or dog=barks.wav")
+        found.setdefault(name.casefold(), (name, []))[1].extend(parse_sounds(sound, files))
+    return [Source(name, examples=tuple(sounds)) for name, sounds in found.values()]
+
+
+def _noise(text: str, files: list[Path]) -> Source:
+    if text.lower().endswith(".npz") or (os.path.isfile(text) and zipfile.is_zipfile(text)):  # noqa: PTH113
+        files.append(Path(text))
+        return _stored_source(Path(text))
+    return Source("noise", examples=tuple(parse_sounds(text, files)))
+
+
+def _group(text: str) -> tuple[str, tuple[int, ...]]:
+    form = "NAME=NUMBERS, as in bass=1,3-5"
+    name, listed = _named("--group", text, form)
+    numbers: list[int] = []
+    for part in listed.split(","):
+        if not (match := NUMBERS.fullmatch(part)) or int(match[1]) > int(match[2] or match[1]):
+            raise UsageError(f"--group {text}", f"'{part}' is not a component or a rising range", f"write {form}")
+        numbers += range(int(match[1]), int(match[2] or match[1]) + 1)[: MAX_STEMS + 1]
+    return name, tuple(sorted(set(numbers)))
+
+
+def _named(option: str, text: str, form: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (equals and name.strip() and value):
+        raise UsageError(f"{option} {text}", "a name or a value is missing", f"write {form}")
+    return name.strip(), value
+
+
+def _looks_like_ranges(text: str) -> bool:
+    return re.fullmatch(r"[-–\d\s.,:]+", text) is not None
+
+
+def _ranges(text: str) -> list[tuple[float, float]]:
+    ranges = []
+    for part in text.split(","):
+        if not (match := RANGE.fullmatch(part)) or not any(match.groups()):
+            raise UsageError(text, "this is not a range of time", RANGE_FORM)
+        start, end = _seconds(match[1] or "0"), _seconds(match[2]) if match[2] else math.inf
+        if end <= start:
+            raise UsageError(text, "this range ends before it starts", RANGE_FORM)
+        ranges.append((start, end))
+    return ranges
+
+
+def _seconds(time: str) -> float:
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
+
+
+def _flag(name: str) -> str:
+    return "-k" if name == "k" else "--" + name.removeprefix("as_").replace("_", "-")

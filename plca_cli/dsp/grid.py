@@ -1,0 +1,68 @@
+"""An analysis at one sample rate: seconds to frames, and hertz to bins and bands."""
+
+import functools
+
+import numpy as np
+
+from ..native.loader import call
+from ..settings import Analysis
+from .stft import Transform
+
+
+class Grid:
+    def __init__(self, analysis: Analysis, rate: int) -> None:
+        self.analysis, self.rate = analysis, rate
+        window = _fast_size(analysis.window_ms * rate / 1000)
+        hop = min(max(1, round(window * analysis.hop_ms / analysis.window_ms)), window // 2)
+        self.transform = Transform(window, hop)
+        self.frame_seconds, self.bin_hz = hop / rate, rate / window
+        self.edges = _band_edges(window // 2 + 1, analysis.resolution)  # in bins
+        self.widths = np.diff(self.edges).astype(np.float32)
+        self.hz = (self.edges[:-1] + self.edges[1:] - 1) / 2 * self.bin_hz  # the centre of each band
+        self.bands = len(self.hz)
+        self._band_of_bin = np.repeat(np.arange(self.bands, dtype=np.uint32), np.diff(self.edges))
+
+    def frames_in(self, seconds: float) -> int:
+        return max(1, round(seconds / self.frame_seconds))
+
+    def magnitudes(self, spectrum: np.ndarray) -> np.ndarray:
+        """From frames by channels by bins to frames by bands: the mean magnitude, over channels and a band's bins."""
+        return self._pool(spectrum, squared=False).sum(1) / (self.widths * spectrum.shape[1])
+
+    def energies(self, spectrum: np.ndarray) -> np.ndarray:
+        """Frames by channels by bands: each band's part of the mean square of the frame's samples."""
+        return self._pool(spectrum, squared=True) * np.float32(2 / self.transform.mean_square)
+
+    def covariances(self, spectrum: np.ndarray) -> np.ndarray:
+        """Of the first two channels, frames by 4 by bands: |L|², |R|², and the two parts of L R*, summed over bins."""
+        out = np.empty((len(spectrum), 4, self.bands), np.float32)
+        call("covariances", spectrum, self.edges, out)
+        return out
+
+    def masked(self, spectrum: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        """`spectrum` with every channel scaled by `mask`, which is frames by bands."""
+        out, scratch = np.empty_like(spectrum), np.empty(spectrum.shape[-1], np.float32)
+        call("apply_mask", spectrum, np.ascontiguousarray(mask, np.float32), self._band_of_bin, scratch, out)
+        return out
+
+    def _pool(self, spectrum: np.ndarray, squared: bool) -> np.ndarray:
+        rows = np.ascontiguousarray(spectrum, np.complex64).reshape(-1, spectrum.shape[-1])
+        out = np.empty((len(rows), self.bands), np.float32)
+        call("pool", rows, self.edges, int(squared), np.empty(rows.shape[1], np.float32), out)
+        return out.reshape(*spectrum.shape[:-1], self.bands)
+
+
+def _band_edges(bins: int, resolution: int) -> np.ndarray:
+    """Single bins at the bottom, then bands that widen with frequency. Grids of one window share their lower bands."""
+    edges = [0]
+    while edges[-1] < bins:
+        edges.append(edges[-1] + (max(1, round(edges[-1] / resolution)) if resolution else 1))
+    return np.minimum(np.array(edges, np.int64), bins)
+
+
+@functools.cache
+def _fast_size(samples: float) -> int:
+    """The nearest even size that transforms quickly. Sevens are slower, so they serve only to hit a size exactly."""
+    fast = np.multiply.outer(np.multiply.outer(2 ** np.arange(1, 22), 3 ** np.arange(8)), 5 ** np.arange(6)).ravel()
+    fast = np.concatenate([fast, *(sizes[np.abs(sizes - samples) < 1e-6] for sizes in (7 * fast, 49 * fast))])
+    return max(4, int(fast[np.abs(fast - samples).argmin()]))

@@ -1,0 +1,78 @@
+"""The short-time Fourier transform, a tile at a time.
+
+Frame `j` is centred on sample `j * hop`, with silence before and after the recording. A tile carries all the samples
+that its work needs, so tiles can go to any thread, and nothing depends on the blocks in which the audio arrived.
+"""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..native.arrays import transposed
+from ..native.loader import call
+
+BATCH_VALUES = 1 << 17  # samples transformed at once: few enough to stay in the cache
+
+
+class Tile(NamedTuple):
+    first: int  # the number of its first own frame
+    margin: int  # frames that it holds on each side of its own
+    length: int  # its own samples, from `first * hop`
+    samples: np.ndarray  # by channels
+
+
+class Transform:
+    def __init__(self, window: int, hop: int) -> None:
+        self.window, self.hop = window, hop
+        self.reach = -(-window // (2 * hop))  # frames beyond a tile's own that overlap its samples
+        # A Hann window, or its square root where frames overlap too little for Hann's squares to sum flat.
+        shape = np.sin(np.pi * np.arange(window) / window) ** (2 if window > 2.5 * hop else 1)
+        phase = np.arange(window) % hop
+        self.mean_square = float(np.mean(shape**2))
+        self._analysis = shape.astype(np.float32)
+        self._synthesis = (shape / np.bincount(phase, shape**2)[phase] * window).astype(np.float32)
+
+    def tiles(self, blocks: Iterable[np.ndarray], frames: int, margin: int = 0) -> Iterator[Tile]:
+        """Cut a stream into tiles of `frames` frames, each as soon as its samples have come. The last may be short."""
+        lead, advance = margin * self.hop + self.window // 2, frames * self.hop
+        overhang = (2 * margin - 1) * self.hop + self.window
+        held: list[np.ndarray] = []
+        first, size = 0, lead
+        for block in blocks:
+            held += [block] if held else [np.zeros((lead, block.shape[1]), np.float32), block]
+            size += len(block)
+            while size >= advance + max(overhang, lead):
+                samples = np.concatenate(held) if len(held) > 1 else held[0]
+                yield Tile(first, margin, advance, samples[: advance + overhang])
+                held, first, size = [samples[advance:]], first + frames, size - advance
+        for start in range(0, size - lead, advance):
+            length = min(advance, size - lead - start)
+            needed = -(-length // self.hop) * self.hop + overhang
+            samples = np.concatenate(held)[start : start + needed]
+            yield Tile(first + start // self.hop, margin, length, np.pad(samples, ((0, needed - len(samples)), (0, 0))))
+
+    def forward(self, tile: Tile) -> np.ndarray:
+        """Frames by channels by bins, margins included, divided by the window's length."""
+        frames = sliding_window_view(transposed(tile.samples), self.window, axis=1)[:, :: self.hop].swapaxes(0, 1)
+        spectrum = np.empty((*frames.shape[:2], self.window // 2 + 1), np.complex64)
+        for batch in self._batches(0, len(frames), frames.shape[1]):
+            # Without a `norm`, NumPy takes a detour through float64.
+            np.fft.rfft(np.multiply(frames[batch], self._analysis, order="C"), norm="forward", out=spectrum[batch])
+        return spectrum
+
+    def inverse(self, tile: Tile, spectrum: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """The tile's own samples. `spectrum` gives any run of its frames, so that no whole copy need exist."""
+        channels = tile.samples.shape[1]
+        out = np.zeros((channels, tile.length), np.float32)
+        end = tile.margin + -(-(tile.length + self.window // 2 - 1) // self.hop)
+        for batch in self._batches(tile.margin - self.reach + 1, end, channels):
+            start = (batch.start - tile.margin) * self.hop - self.window // 2
+            call("overlap_add", np.fft.irfft(spectrum(batch), self.window), self._synthesis, self.hop, start, out)
+        return transposed(out)
+
+    def _batches(self, start: int, stop: int, channels: int) -> Iterator[slice]:
+        size = max(4, BATCH_VALUES // (channels * self.window) // 4 * 4)  # the FFT takes four rows at a time
+        return itertools.starmap(slice, itertools.pairwise([*range(start, stop, size), stop]))

@@ -1,0 +1,87 @@
+"""Separation with no example: fit more atoms than there are stems, then group the atoms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..dsp.grid import Grid
+from ..dsp.masks import soft_masks
+from ..native.arrays import normalised
+from ..settings import COMPONENTS, Settings
+from .character import Atoms, describe, percussiveness
+from .clustering import cluster
+from .features import Features, typical_level
+from .frames import SINGLE, Frames
+from .plain import fit_plain
+from .problem import Problem, random_spectra
+from .sample import Sample
+from .separator import Separator
+from .solver import MOMENTUM, Schedule, fitting, solve
+
+EXPONENT, WIDTH_POWER, MASK_POWER = 1.3, 0.9, 2.0
+ATOMS, SPAN, PASSES = 32, 3, 40
+DRUM_ATOMS, DRUM_SPAN = 40, 4
+INFERENCE = Schedule(8, MOMENTUM, measure=False)
+
+
+@dataclass
+class BlindSeparator(Separator):
+    grid: Grid
+    features: Features
+    atoms: np.ndarray
+    components: list[np.ndarray]  # each is some atoms, and has one mask
+    stems: dict[str, list[int]]  # each is some components, and adds their finished masks
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        self.names, self.context = list(self.stems), len(self.features.taper) - 1
+
+    def masks(self, spectrum: np.ndarray, first: int) -> np.ndarray:
+        frames = Frames.of(self.features(self.grid.magnitudes(spectrum)), self.features.taper)
+        schedule = fitting(self.settings, INFERENCE) if self.settings.solver == "em" else INFERENCE
+        activations = solve(Problem(frames, self.atoms, frozen=True), schedule).activations
+        estimates = np.array([frames.unstack(activations[:, atoms], self.atoms[atoms]) for atoms in self.components])
+        masks = soft_masks(estimates, (self.settings.mask_power or MASK_POWER) / self.features.exponent)
+        return np.array([masks[members].sum(0) for members in self.stems.values()])
+
+    def spectra(self) -> list[np.ndarray]:
+        magnitudes = self.features.magnitudes(self.atoms)
+        return [magnitudes[np.concatenate([self.components[z] for z in members])] for members in self.stems.values()]
+
+
+def fit_blind(grid: Grid, sample: Sample, settings: Settings, stems: dict[str, list[int]]) -> BlindSeparator:
+    """`stems` says which components, numbered from the lowest sound up, make each stem."""
+    count = sum(map(len, stems.values()))
+    automatic = settings.percussive or settings.sources
+    if settings.solver == "em" and not automatic:
+        features = Features(1, grid.widths, SINGLE, typical_level(sample.magnitudes))
+        frames = sample.stacked(features(sample.magnitudes))
+        solution = fit_plain(frames, settings.k or COMPONENTS, settings)
+    else:
+        span, k = (DRUM_SPAN, DRUM_ATOMS) if settings.percussive else (SPAN, max(ATOMS, 2 * count))
+        features = Features(EXPONENT, grid.widths**WIDTH_POWER, np.ones(span), typical_level(sample.magnitudes))
+        frames = sample.stacked(features(sample.magnitudes), features.taper)
+        start = _starting_spectra(frames, settings.k or k if automatic else k, np.random.default_rng(settings.seed))
+        schedule = Schedule(2 * PASSES if automatic else PASSES, MOMENTUM, 1e-3, warm_start=True)
+        solution = solve(Problem(frames, start), fitting(settings, schedule))
+
+    atoms = Atoms(grid, sample, features, frames, solution)
+    separator = BlindSeparator(grid, features, solution.spectra, _components(atoms, count, settings), stems, settings)
+    separator.log_likelihood = solution.log_likelihood
+    return separator
+
+
+def _starting_spectra(frames: Frames, k: int, random: np.random.Generator) -> np.ndarray:
+    """Stacks of the recording itself, blurred with its average."""
+    picks = frames[random.choice(len(frames), k)].stacks() / np.float32(frames.totals.mean() or 1)
+    return normalised(picks + 0.3 * random_spectra(frames, k, random))
+
+
+def _components(atoms: Atoms, count: int, settings: Settings) -> list[np.ndarray]:
+    if settings.percussive:
+        is_drum = percussiveness(atoms) > 0
+        return [np.flatnonzero(is_drum), np.flatnonzero(~is_drum)]
+    masses = atoms.quanta.sum(0)
+    groups = list(np.arange(count)[:, None]) if count == len(masses) else cluster(describe(atoms), masses, count)
+    heights = normalised(atoms.profiles) @ np.log(atoms.grid.hz + atoms.grid.bin_hz)
+    return sorted(groups, key=lambda group: np.average(heights[group], weights=masses[group]))

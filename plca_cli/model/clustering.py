@@ -1,0 +1,41 @@
+"""Weighted clustering with no random start and no empty cluster."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+SETTLING_STEPS = 8
+
+
+class _Cut(NamedTuple):
+    spread: float
+    group: np.ndarray
+    halves: tuple[np.ndarray, ...]
+
+
+def cluster(points: np.ndarray, masses: np.ndarray, count: int) -> list[np.ndarray]:
+    """Cut the most spread-out group across its main axis until there are `count`, then settle them by k-means."""
+    points, masses = points.astype(np.float64), masses.astype(np.float64)
+    cuts = [_cut(points, masses, np.arange(len(points)))]
+    while len(cuts) < count:
+        cuts.sort(key=lambda cut: cut.spread)
+        cuts += [_cut(points, masses, half) for half in cuts.pop().halves]
+
+    groups = [cut.group for cut in cuts]
+    for _ in range(SETTLING_STEPS):
+        centres = np.array([np.average(points[group], 0, masses[group]) for group in groups])
+        nearest = (np.square(centres).sum(1) - 2 * points @ centres.T).argmin(1)
+        if len(set(nearest)) < count:
+            break
+        groups = [np.flatnonzero(nearest == number) for number in range(count)]
+    return groups
+
+
+def _cut(points: np.ndarray, masses: np.ndarray, group: np.ndarray) -> _Cut:
+    if len(group) == 1:
+        return _Cut(-1, group, ())
+    offsets = (points[group] - np.average(points[group], 0, masses[group])) * np.sqrt(masses[group, None])
+    spreads, axes = np.linalg.eigh(offsets @ offsets.T)
+    order = group[np.argsort(axes[:, -1])]
+    middle = np.clip((axes[:, -1] < 0).sum(), 1, len(group) - 1)  # identical points must still part
+    return _Cut(max(spreads[-1], 0), group, (order[:middle], order[middle:]))

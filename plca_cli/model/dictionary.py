@@ -1,0 +1,9 @@
+from dataclasses import dataclass
+
+from ..settings import Analysis
+
+
+@dataclass
+class Dictionary:
+    name: str
+    analysis: Analysis

@@ -1,0 +1,43 @@
+"""Every mode as data: blind, supervised, guided and dictionary learning differ only in the fields of a `Problem`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .frames import Frames
+
+Prior = Callable[[np.ndarray, Frames], np.ndarray]  # expected shares (frames by k) -> the activations to believe
+
+
+class Gates(NamedTuple):
+    """Where each component may sound. A scene is one combination of a guide's labels."""
+
+    scene_of_row: np.ndarray  # for each row of the features; a stack belongs to the scene of its middle row
+    is_open: np.ndarray  # scenes by sources by bands
+    source_of_component: np.ndarray
+
+
+@dataclass(frozen=True)
+class Problem:
+    frames: Frames
+    spectra: np.ndarray  # k by size, rows summing to 1: the starting values
+    frozen: np.ndarray | bool = False  # for each component, or for all
+    activations: np.ndarray | None = None  # frames by k; uniform if not given
+    prior: Prior | None = None
+    gates: Gates | None = None
+
+
+class Solution(NamedTuple):
+    spectra: np.ndarray
+    activations: np.ndarray
+    log_likelihood: list[float]  # of the factors that each pass started from
+
+
+def random_spectra(frames: Frames, k: int, random: np.random.Generator) -> np.ndarray:
+    """The average frame, roughened differently for each component."""
+    average = frames[:: len(frames) // 1024 + 1].stacks().mean(0, dtype=np.float64)
+    average = average / (average.sum() or 1) + 0.01 / frames.size
+    spectra = average * (0.5 + random.random((k, frames.size)))
+    return (spectra / spectra.sum(1, keepdims=True)).astype(np.float32)

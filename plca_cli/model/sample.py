@@ -1,0 +1,62 @@
+"""A bounded sample of a recording's frames, which stands for all of it when spectra are learned."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .frames import SINGLE, Frames
+
+RARE = 0.06  # a sound that fills less of the recording than this is sampled more than its share
+GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over 0 to 1, in step with no rhythm
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Runs of consecutive frames, in order. For a short recording they are the whole of it."""
+
+    measures: np.ndarray  # rows by measures by bands; the first measure is the magnitude
+    frame_of_row: np.ndarray
+    frames: int  # in the whole recording
+
+    @property
+    def magnitudes(self) -> np.ndarray:
+        return self.measures[:, 0]
+
+    def stacked(self, features: np.ndarray, taper: np.ndarray = SINGLE) -> Frames:
+        """The stacks of `features` (a row for each of ours) that straddle no gap between runs."""
+        reach = len(taper) - 1
+        if len(features) <= reach:
+            return Frames.of(np.pad(features, ((0, reach + 1 - len(features)), (0, 0))), taper)
+        whole = self.frame_of_row[reach:] - self.frame_of_row[: len(features) - reach] == reach
+        return Frames.of(features, taper, np.flatnonzero(whole) if whole.any() else None)
+
+
+def draw_sample(runs: Iterable[np.ndarray], most: int, needed: Callable[[int], bool] = lambda run: False) -> Sample:
+    """Keep at most `most` of a stream of runs, favouring rare sounds and the runs that are `needed`."""
+    kept: dict[int, tuple[int, np.ndarray]] = {}
+    frames = 0
+    for number, run in enumerate(runs):
+        kept[number] = frames, run
+        frames += len(run)
+        if len(kept) >= most * 3 // 2 + 1:
+            kept = _thinned(kept, most, needed)
+    kept = _thinned(kept, most, needed)
+    rows = [np.arange(first, first + len(run)) for first, run in kept.values()]
+    return Sample(np.concatenate([run for _, run in kept.values()]), np.concatenate(rows), frames)
+
+
+def _thinned(
+    kept: dict[int, tuple[int, np.ndarray]], most: int, needed: Callable[[int], bool]
+) -> dict[int, tuple[int, np.ndarray]]:
+    """Priority sampling: each run holds one lottery ticket for good, worth more the less the run is like the others."""
+    if len(kept) <= most:
+        return kept
+    numbers = np.array(list(kept))
+    tickets = (numbers + 1) * GOLDEN % 1
+    timbres = np.sqrt([run[:, 0].mean(0, dtype=np.float64) for _, run in kept.values()])
+    typical = timbres[np.argsort(tickets)[: most // 3 + 1]]
+    distances = np.array([np.square(timbres - timbre).sum(1) for timbre in typical])
+    novelty = np.quantile(distances, RARE, axis=0)
+    worth = 1 + np.square(novelty / (novelty.mean() or 1)) + 1e9 * np.array([needed(int(n)) for n in numbers])
+    return {int(number): kept[number] for number in np.sort(numbers[np.argsort(tickets / worth)[:most]])}

@@ -1,0 +1,74 @@
+"""Spread serial work over threads. Results come back in order, so they never depend on how many threads ran."""
+
+import contextlib
+import functools
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TypeVar
+
+import numpy  # noqa: F401  (loads the BLAS that `limited` must find)
+from threadpoolctl import ThreadpoolController
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def available() -> int:
+    """How many threads to use: as `limited` says, else `OMP_NUM_THREADS`, else the cores at our disposal."""
+    asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return _limit.get() or (asked.isdecimal() and min(int(asked), _cores())) or _cores()
+
+
+@contextlib.contextmanager
+def limited(threads: int | None) -> Iterator[None]:
+    """Use this many threads of ours, and none of BLAS's, whose sums may depend on how many it has."""
+    token = _limit.set(threads or _limit.get())
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limit.reset(token)
+
+
+def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], most: int = 64) -> Iterator[Result]:
+    """Like `map`, on at most `most` threads, taking only a few items ahead. Within `work` it is plain `map`."""
+    threads = min(available(), most)
+    if threads <= 1:
+        yield from map(work, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(_pool(available(), os.getpid()).submit(work, item))
+            if len(pending) > threads + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        wait([future for future in pending if not future.cancel()])
+
+
+@functools.cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One pool per process: a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(threads, "plca", initializer=_limit.set, initargs=(1,))
+
+
+@functools.cache
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with contextlib.suppress(OSError, ValueError):  # a container's CPU quota, if there is one
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores

@@ -1,0 +1,57 @@
+"""The record of a run: what run.json, --json, the closing table and the report all read."""
+
+import hashlib
+import json
+import platform
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..io.run_file import Record
+from ..settings import VERSION, Delivery
+from .recordings import Recording
+from .request import Request
+from .survey import Survey
+
+
+def fingerprint(input_digest: str, request: Request, files_digest: str, delivery: Delivery) -> str:
+    """The same for two runs exactly if they give the same stems. A report or events may be added to either."""
+    shape = [
+        (source.name, [(s.recording is None, s.start, s.end) for s in source.examples]) for source in request.pointed
+    ]
+    files = [request.chosen(delivery.only), delivery.prefix, delivery.format, delivery.bits]
+    facts = [VERSION, input_digest, files_digest, request.task, request.auto_noise, request.stems, request.analysis]
+    settings = asdict(request.settings) | ({"k": len(request.groups)} if not request.settings.groups else {})
+    if request.task != "components":
+        settings["k"] = request.settings.k
+    return hashlib.sha256(json.dumps([facts, settings, shape, request.labels, files]).encode()).hexdigest()
+
+
+def describe_run(recording: Recording, request: Request, survey: Survey, files: dict[int, str]) -> Record:
+    """`files` holds the file of each stem that was written, by the stem's number."""
+    separator, info = survey.separator, recording.info
+    grid = separator.grid
+    stems: list[dict[str, Any]] = [
+        {"name": name, "file": files.get(number), **description}
+        for number, (name, description) in enumerate(zip(separator.names, survey.descriptions(), strict=True))
+    ]
+    if request.task == "components":
+        for stem, members in zip(stems, request.groups.values(), strict=True):
+            stem["components"] = [z + 1 for z in members]
+    return {
+        "task": request.task,
+        "input": {"path": recording.name, "rate": info.rate, "channels": info.channels, "samples": survey.samples},
+        "settings": asdict(request.settings),
+        "analysis": {
+            **grid.analysis._asdict(),
+            "window_samples": grid.transform.window,
+            "hop_samples": grid.transform.hop,
+            "bands": grid.bands,
+        },
+        "stems": stems,
+        "log_likelihood": list(separator.log_likelihood),
+        "notes": list(separator.notes),
+        "warnings": [recording.warning] if recording.warning else [],
+        "versions": {"plca": VERSION, "python": platform.python_version(), "numpy": np.__version__},
+    }

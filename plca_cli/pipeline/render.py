@@ -1,0 +1,51 @@
+"""Pass 2: the recording, a tile at a time, through the fitted model's masks."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..dsp.stft import Tile
+from ..model.separator import Separator
+from ..native.threads import ordered_map
+from .recordings import Recording
+
+TILE_BYTES = 12_000_000
+WORKING_BYTES = 200_000_000  # for all the tiles under way
+MOST_FRAMES = 256
+LIVE_SECONDS = 0.25
+
+
+class Piece(NamedTuple):
+    """One tile's result."""
+
+    first: int  # the number of its first frame
+    length: int  # in samples
+    audio: list[np.ndarray]  # of the wanted stems, samples by channels
+    masks: np.ndarray  # all stems by frames by bands
+    energies: np.ndarray  # of the mixture, frames by channels by bands
+
+
+def render(recording: Recording, separator: Separator, wanted: Sequence[int], *, live: bool = False) -> Iterator[Piece]:
+    """`wanted` numbers the stems to make audio for. A `live` recording's pieces are short and never held back."""
+    transform, channels = separator.grid.transform, recording.info.channels
+    margin = transform.reach + separator.context
+    # Sized as if every stem were wanted, so that a stem's bytes do not depend on the others being written.
+    stems = len(separator.names)
+    frame_bytes = 4 * (channels * (transform.window + stems * transform.hop) + 4 * stems * separator.grid.bands)
+    frames = separator.grid.frames_in(LIVE_SECONDS) if live else min(TILE_BYTES // frame_bytes, MOST_FRAMES)
+    frames = max(frames, 2 * transform.reach)
+    threads = 1 if live else WORKING_BYTES // (2 * (frames + 2 * margin) * frame_bytes)
+    tiles = transform.tiles(recording.blocks(), frames, margin)
+    return ordered_map(functools.partial(_render_tile, separator, wanted), tiles, most=threads)
+
+
+def _render_tile(separator: Separator, wanted: Sequence[int], tile: Tile) -> Piece:
+    grid = separator.grid
+    spectrum = grid.transform.forward(tile)
+    masks = separator.masks(spectrum, tile.first - tile.margin)
+    filtered = separator.filter(spectrum, masks)
+    audio = [grid.transform.inverse(tile, functools.partial(filtered, stem)) for stem in wanted]
+    own = slice(tile.margin, len(spectrum) - tile.margin)
+    return Piece(tile.first, tile.length, audio, masks[:, own], grid.energies(spectrum[own]))

@@ -1,0 +1,177 @@
+"""What to separate a recording into, checked before any work is done."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from ..errors import UsageError
+from ..io.output import check_name
+from ..model.dictionary import Dictionary
+from ..model.guide import Label
+from ..settings import (
+    BLIND_ANALYSIS,
+    COMPONENTS,
+    DENOISE_ANALYSIS,
+    DICTIONARY_ANALYSIS,
+    MAX_STEMS,
+    PLAIN_ANALYSIS,
+    REST,
+    Analysis,
+    Settings,
+)
+from .recordings import Recording, Stretch
+
+Task = Literal["components", "percussive", "sources", "named", "denoise"]
+FORMS = "use one form: -k N [--group ...], or --percussive, or --sources N, or -d / --example / --guide"
+
+
+@dataclass(frozen=True)
+class Sound:
+    """A recording or a stretch of it. With no recording, it is a stretch of whatever is being separated."""
+
+    recording: Recording | None = None
+    start: float = 0
+    end: float = math.inf
+
+    def within(self, mixture: Recording | None) -> Recording:
+        whole = self.recording or mixture
+        if whole is None:
+            raise UsageError(f"{self.start:g}-{self.end:g}", "a bare range has no file here", "write it as FILE@RANGE")
+        return Stretch(whole, self.start, self.end)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A sound that the user has pointed at: by a dictionary, by examples, or (with neither) by labels alone."""
+
+    name: str
+    dictionary: Dictionary | None = None
+    examples: tuple[Sound, ...] = ()
+
+    @property
+    def is_from_mixture(self) -> bool:
+        return any(sound.recording is None for sound in self.examples)
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    pointed: tuple[Source, ...] = ()  # for `denoise`, the noises
+    labels: tuple[Label, ...] = ()
+    denoise: bool = False
+    auto_noise: bool = False  # learn a noise from the pauses too
+
+    def __post_init__(self) -> None:
+        self._check_form()
+        self._check_groups()
+        self._check_names()
+        self.analysis  # noqa: B018  (a bad --hop is refused now)
+
+    @property
+    def task(self) -> Task:
+        if self.denoise or self.pointed or self.labels:
+            return "denoise" if self.denoise else "named"
+        return "percussive" if self.settings.percussive else "sources" if self.settings.sources else "components"
+
+    @cached_property
+    def sources(self) -> tuple[Source, ...]:
+        """Those pointed at, then those that only the labels name."""
+        known = {source.name.casefold(): source for source in self.pointed}
+        for label in self.labels:
+            known.setdefault(label.name.casefold(), Source(label.name))
+        return tuple(known.values())
+
+    @property
+    def analysis(self) -> Analysis:
+        stored = [source.dictionary for source in self.pointed if source.dictionary]
+        if self.task == "named":
+            return self.settings.analysis(stored[0].analysis if stored else DICTIONARY_ANALYSIS)
+        plain = self.task == "components" and self.settings.solver == "em"
+        return self.settings.analysis(DENOISE_ANALYSIS if self.denoise else PLAIN_ANALYSIS if plain else BLIND_ANALYSIS)
+
+    @property
+    def needs_first_pass(self) -> bool:
+        """Whether anything must be learned from the input. If not, it can be separated as it arrives."""
+        from_input = any(source.is_from_mixture for source in self.pointed)
+        return self.task != "named" or self.settings.rest or bool(self.labels) or from_input
+
+    @property
+    def stems(self) -> list[str]:
+        settings = self.settings
+        match self.task:
+            case "denoise":
+                return ["clean", "noise"]
+            case "named":
+                return [source.name for source in self.sources] + [REST] * settings.rest
+            case "percussive":
+                return ["percussive", "harmonic"]
+            case "sources":
+                return [f"source-{number}" for number in range(1, (settings.sources or 0) + 1)]
+        return list(self.groups)
+
+    @property
+    def groups(self) -> dict[str, list[int]]:
+        """In a run for components, the components (from 0) that make each stem."""
+        k = self.settings.k or COMPONENTS
+        if not self.settings.groups:
+            return {f"component-{z + 1:0{max(2, len(str(k)))}}": [z] for z in range(k)}
+        groups = {name: [number - 1 for number in numbers] for name, numbers in self.settings.groups}
+        left = sorted(set(range(k)).difference(*groups.values()))
+        return groups | ({REST: left} if left else {})
+
+    def chosen(self, only: tuple[str, ...]) -> list[int]:
+        """The numbers of the stems that `only` names, or of all."""
+        known = [name.casefold() for name in self.stems]
+        for name in only:
+            if name.casefold() not in known:
+                raise UsageError(f"--only {name}", "there is no such stem", f"choose from {', '.join(self.stems)}")
+        return sorted({known.index(name.casefold()) for name in only}) or list(range(len(known)))
+
+    def _check_form(self) -> None:
+        settings, named = self.settings, self.task in ("named", "denoise")
+        forms = {
+            "-k": named and settings.k,
+            "--group": settings.groups,
+            "--percussive": settings.percussive,
+            "--sources": settings.sources,
+            "named sources": named,
+        }
+        if len(given := [form for form, used in forms.items() if used]) > 1:
+            raise UsageError(" with ".join(given), "these do not go together", FORMS)
+        if not named and (settings.rest_k or not settings.rest):
+            option = "--rest-k" if settings.rest_k else "--no-rest"
+            raise UsageError(option, "it needs named sources", "add -d, --example or --guide, or leave it out")
+        if settings.rest_k and not settings.rest:
+            raise UsageError("--rest-k with --no-rest", "these contradict each other", "use one of them")
+        if settings.k and settings.k < (needed := settings.sources or 1 + settings.percussive):
+            raise UsageError(f"-k {settings.k}", f"that is too few for {needed} stems", "raise it, or leave it out")
+        if len(self.stems) > MAX_STEMS or (self.task == "components" and (settings.k or 0) > MAX_STEMS):
+            subject = f"-k {settings.k}" if settings.k else f"{len(self.stems)} sources"
+            raise UsageError(subject, f"the limit is {MAX_STEMS} stems", "ask for fewer")
+
+    def _check_groups(self) -> None:
+        k, groups = self.settings.k, self.settings.groups
+        if groups and not k:
+            cause = "component numbers mean nothing without -k"
+            raise UsageError("--group", cause, "give the -k of the run that you heard, as in -k 8 --group bass=1,2")
+        seen: set[int] = set()
+        for name, numbers in groups:
+            if not numbers or not all(number in range(1, (k or 0) + 1) for number in numbers):
+                raise UsageError(f"--group {name}", f"the components are 1 to {k}", "choose from those")
+            if twice := seen.intersection(numbers) or {n for n, uses in Counter(numbers).items() if uses > 1}:
+                raise UsageError(f"--group {name}", f"component {min(twice)} is taken twice", "give it to one group")
+            seen.update(numbers)
+
+    def _check_names(self) -> None:
+        if self.denoise:  # noises are not stems, so their names do not matter
+            return
+        given = [name for name, _ in self.settings.groups] + [source.name for source in self.pointed]
+        for name in given + [source.name for source in self.sources]:
+            check_name(name)
+            if name.casefold() == REST:
+                raise UsageError(name, "this name is kept for what is left over", "choose another")
+            if sum(other.casefold() == name.casefold() for other in given) > 1:
+                remedy = "rename one; a dictionary takes its name from learn-dict --name"
+                raise UsageError(name, "two sources or groups have this name", remedy)

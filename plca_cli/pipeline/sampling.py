@@ -1,0 +1,45 @@
+"""Pass 1's reading: recordings in, a bounded sample of their frames out."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..dsp.grid import Grid
+from ..dsp.stft import Tile
+from ..native.threads import ordered_map
+from .recordings import Recording
+
+RUN_SECONDS = 1.0
+RUNS_IN_TILE = 4
+TILE_BYTES = 8_000_000
+SAMPLE_BYTES = 64_000_000
+FEWEST_FRAMES_IN_RUN = 16
+
+
+def run_length(grid: Grid) -> int:
+    return min(max(grid.frames_in(RUN_SECONDS), FEWEST_FRAMES_IN_RUN), 128)
+
+
+def runs_in(grid: Grid, seconds: float, measures: int = 1) -> int:
+    """How many runs make a sample of this length, or as much of it as the memory budget allows."""
+    frames = min(grid.frames_in(seconds), SAMPLE_BYTES // (4 * measures * grid.bands))
+    return max(4, frames // run_length(grid))
+
+
+def measured_runs(
+    recording: Recording, grid: Grid, measure: Callable[[np.ndarray], np.ndarray]
+) -> Iterator[np.ndarray]:
+    """`measure` of the recording's spectrum, in runs of about a second."""
+
+    def measure_tile(tile: Tile) -> np.ndarray:
+        return measure(grid.transform.forward(tile))
+
+    length = run_length(grid)
+    frames = min(max(1, TILE_BYTES // (4 * grid.transform.window * recording.info.channels)), RUNS_IN_TILE * length)
+    held: list[np.ndarray] = []
+    for part in ordered_map(measure_tile, grid.transform.tiles(recording.blocks(), frames), most=8):
+        rows = np.concatenate([*held, part])
+        whole = len(rows) // length * length
+        yield from (rows[first : first + length].copy() for first in range(0, whole, length))
+        held = [rows[whole:]] if whole < len(rows) else []
+    yield from held

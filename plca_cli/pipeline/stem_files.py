@@ -1,0 +1,44 @@
+"""A set of stems on their way to disk."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ..io.audio_info import AudioInfo
+from ..io.output import require_space
+from ..io.writer import StemWriter, quantise
+from ..settings import Delivery
+
+
+class StemFiles:
+    """Integer formats are written as float first, since their common gain is known only at the end."""
+
+    def __init__(self, paths: list[Path], info: AudioInfo, delivery: Delivery) -> None:
+        self._paths, self._info, self._delivery = paths, info, delivery
+        self._peak, self.gain = 0.0, 1.0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as writers:
+            self._writers = [writers.enter_context(StemWriter(path, self._info)) for path in self._paths]
+            self._open = writers.pop_all()
+        return self
+
+    def write(self, blocks: list[np.ndarray]) -> None:
+        for writer, block in zip(self._writers, blocks, strict=True):
+            writer.write(block)
+            if self._delivery.bits != "float":
+                self._peak = max(self._peak, float(block.max()), -float(block.min()))
+
+    def __exit__(self, *failure: Any) -> None:
+        self._open.__exit__(*failure)
+        if failure[0] is None and self._delivery.bits != "float":
+            pairs = [(path, path) for path in self._paths]
+            self.gain = quantise(pairs, self._info, self._delivery.format, self._delivery.bits, self._peak)
+
+
+def require_room(folder: Path, stems: int, info: AudioInfo, delivery: Delivery) -> None:
+    """Refuse now what would fill the disk later."""
+    converting = stems > 0 and delivery.bits != "float"
+    require_space(folder, (info.frames_hint or 0) * info.channels * 4 * (stems + converting))
