@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).parents[1] / "examples" / "audio"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """So that no test sees the message of a first run."""
+    from plca_cli.native import loader
+
+    loader.load()
+
+
+@pytest.fixture
+def plca(tmp_path):
+    """Run the real command in the test's folder, and check its exit status."""
+
+    def run(*arguments, status=0, env=None, **options):
+        command = [sys.executable, "-m", "plca_cli", *map(str, arguments)]
+        options = {"text": True, "cwd": tmp_path, "timeout": 300, "env": os.environ | (env or {})} | options
+        result = subprocess.run(command, capture_output=True, **options)
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in str(result.stderr)
+        return result
+
+    return run
