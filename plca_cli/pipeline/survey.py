@@ -3,21 +3,61 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..model.separator import Separator
+from .describe import active_stretches, character, frequency_range, nearest_note, pan, tonal_energy
 from .render import Piece
+from .timeline import Timeline
+
+COLUMNS = 4096
+HOLD_SECONDS = 0.09  # energy is held if the level stays up for this long
 
 
 class Survey:
     def __init__(self, separator: Separator) -> None:
         self.separator = separator
         self.samples = 0
-        self._energies = np.zeros(len(separator.names))
+        grid, stems = separator.grid, len(separator.names)
+        self._by_band = np.zeros((stems, grid.bands))
+        self._by_channel: np.ndarray = np.zeros((stems, 1))
+        self._levels = Timeline(COLUMNS, stems)
+        self._held, self._tonal = np.zeros((2, stems))
+        # Even a click lasts for one window.
+        self._hold = grid.frames_in(max(HOLD_SECONDS, grid.analysis.window_ms / 1000))
+        self._latest = np.zeros((self._hold, stems), np.float32)
 
     def add(self, piece: Piece) -> None:
         self.samples += piece.length
-        self._energies += np.square(piece.masks).reshape(len(piece.masks), -1) @ piece.energies.sum(1).ravel()
+        gains = np.square(piece.masks)
+        by_frame = gains.swapaxes(0, 1) @ piece.energies.swapaxes(1, 2)  # frames by stems by channels
+        energies = np.multiply(gains, piece.energies.sum(1), out=gains)
+        self._by_band += energies.sum(1)
+        self._tonal += tonal_energy(energies)
+        self._by_channel = self._by_channel + by_frame.sum(0)
+
+        levels = by_frame.sum(2)
+        self._levels.add(levels)
+        recent = np.concatenate([self._latest, levels])
+        self._held += sliding_window_view(recent, len(levels), axis=0).min(0).sum(1)
+        self._latest = recent[-self._hold :]
 
     def descriptions(self) -> list[dict[str, Any]]:
-        """For each stem, what the run's record says of it."""
-        return [{"energy_share": round(float(energy / (self._energies.sum() or 1)), 4)} for energy in self._energies]
+        """For each stem, what the run's record says of it. Whatever does not apply to a stem is None."""
+        total = self._by_band.sum() or 1
+        return [
+            {"energy_share": round(float(self._by_band[stem].sum() / total), 4), **self._traits(stem, levels)}
+            for stem, levels in enumerate(self._levels.means().T)
+        ]
+
+    def _traits(self, stem: int, levels: np.ndarray) -> dict[str, Any]:
+        grid, energies = self.separator.grid, self._by_band[stem]
+        if not (levels.any() and energies.any()):
+            return {"range_hz": None, "note": None, "character": None, "pan": None, "active": []}
+        return {
+            "range_hz": frequency_range(energies, grid),
+            "note": nearest_note(energies, grid),
+            "character": character(self._held[stem] / energies.sum(), self._tonal[stem] / energies.sum()),
+            "pan": pan(self._by_channel[stem]),
+            "active": active_stretches(levels, self._levels.stride * grid.frame_seconds, self.samples / grid.rate),
+        }

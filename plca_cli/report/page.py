@@ -1,0 +1,96 @@
+"""report.html: one page, with nothing outside it but the stems, to see and hear a run."""
+
+import itertools
+import os
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import quote
+
+import jinja2
+import numpy as np
+
+from ..errors import printable
+from ..io.run_file import Record
+from ..pipeline.render import Piece
+from ..pipeline.survey import Survey
+from ..settings import REST, Delivery
+from .axes import frequency_ticks, time_ticks
+from .pictures import SPECTRUM_DB, Pictures
+from .regrouping import regrouping
+from .wording import clock, duration_of, stem_words
+
+COLOURS = (
+    *("#ff5d6c", "#3fa9ff", "#ffb22e", "#2fd0a0", "#b580ff", "#ff8ad0"),
+    *("#a9d63a", "#35d2ea", "#ff8347", "#7f8cff", "#e6d34a", "#c99a7a"),
+)
+MOST_PASSES_SHOWN = 300
+
+
+class Report:
+    FILES: ClassVar[tuple[str, ...]] = ("report.html",)
+
+    def __init__(self, survey: Survey, delivery: Delivery) -> None:
+        self._pictures = Pictures(survey.separator)
+
+    def add(self, piece: Piece) -> None:
+        self._pictures.add(piece)
+
+    def write(self, folder: Path, record: Record, home: Path) -> None:
+        pictures, duration = self._pictures, duration_of(record)
+        stems, spectra, command = _stems(record), pictures.spectra(), regrouping(record, home.parent)
+        data = {
+            "duration": duration,
+            "stems": [{key: stem.get(key) for key in ("colour", "url", "components")} for stem in stems],
+            "spectrogram": pictures.spectrogram(),
+            "activations": pictures.activations(),
+            "spectra": spectra,
+            "regrouping": command and {**command._asdict(), "run": record["fingerprint"], "reserved": REST},
+        }
+        page = _template().render(
+            record=record,
+            title=Path(record["input"]["path"]).name,
+            length=clock(duration, 1),
+            stems=stems,
+            data=data,
+            likelihood=_likelihood(record["log_likelihood"]),
+            time_ticks=time_ticks(duration),
+            fine_ticks=frequency_ticks(pictures.low_hz, pictures.high_hz, (1, 2, 5)),
+            coarse_ticks=frequency_ticks(pictures.low_hz, pictures.high_hz, (1,)),
+            spectrum_db=SPECTRUM_DB,
+        )
+        (folder / self.FILES[0]).write_text(page, encoding="utf-8")
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["printable"] = printable
+    return environment.get_template("report.html.j2")
+
+
+def _stems(record: Record) -> list[dict[str, Any]]:
+    return [
+        stem
+        | {
+            "colour": colour,
+            "url": stem["file"] and f"./{quote(os.fsencode(stem['file']))}",
+            "words": stem_words(stem, duration_of(record)),
+        }
+        for stem, colour in zip(record["stems"], itertools.cycle(COLOURS))
+    ]
+
+
+def _likelihood(values: list[float]) -> dict[str, Any] | None:
+    """The curve as SVG points in a square of 100, with the ends of its axes."""
+    if not values:
+        return None
+    low, high = min(values), max(values)
+    across = np.linspace(0, 1, min(max(len(values), 2), MOST_PASSES_SHOWN))
+    down = (high - np.interp(across * (len(values) - 1), range(len(values)), values)) / (high - low or 1)
+    points = " ".join(f"{100 * x:.2f},{100 * y:.2f}" for x, y in zip(across, down, strict=True))
+    return {"points": points, "passes": len(values), "low": f"{low:.4g}", "high": f"{high:.4g}"}
