@@ -1,0 +1,114 @@
+"""A batch on a Dask cluster whose workers share this machine's files."""
+
+import logging
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..errors import PlcaError, UsageError
+from ..job import Order
+from . import remote
+from .tasks import Outcome, Task, unexpected
+from .worker import GRACE_SECONDS
+
+CONNECT_SECONDS = 10
+FEWEST_IN_FLIGHT = 32  # enough of a queue to make an adaptive cluster grow
+
+log = logging.getLogger(__name__)
+
+
+def run_on_cluster(
+    tasks: list[Task], order: Order, output: Path, address: str, threads: int | None, jobs: int | None
+) -> Generator[Outcome, None, None]:
+    """Outcomes as they come. `output` is the folder above all results. Closing the generator stops the work."""
+    with _connected(address) as client:
+        from distributed import as_completed, wait
+
+        waiting, running, ended = iter(tasks), dict[Any, Task](), as_completed(loop=client.loop)
+        try:
+            with remote.issued(order, output) as ticket:
+                _check_workers(client, ticket, max(tasks, key=lambda task: task.size))
+
+                def hand_out() -> None:
+                    most = jobs or max(FEWEST_IN_FLIGHT, 2 * sum(client.nthreads().values()))
+                    for task in islice(waiting, max(0, most - len(running))):
+                        future = client.submit(remote.separate, ticket, task, threads or 1, pure=False)
+                        running[future] = task
+                        ended.add(future)
+
+                hand_out()
+                for futures in ended.batches():
+                    outcomes = [_outcome(running.pop(future), future) for future in futures]
+                    hand_out()
+                    yield from outcomes
+        finally:
+            if running and client.status == "running":  # with the ticket gone, they clear their work and end
+                with suppress(Exception):
+                    wait(list(running), timeout=GRACE_SECONDS)
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    subject = f"--scheduler {address}"
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise PlcaError(subject, "Dask is not installed", "install plca-cli[cluster]") from error
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # its failures are reported here, in one line
+    warnings.filterwarnings("ignore", module="distributed")
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (ValueError, TypeError) as error:
+        raise UsageError(subject, f"this address cannot be used ({error})", "write it as tcp://HOST:8786") from error
+    except (OSError, RuntimeError) as error:
+        raise PlcaError(subject, "no scheduler answers there", "check the address, or run `dask scheduler`") from error
+    try:
+        yield client
+    except Exception as error:
+        if isinstance(error, PlcaError) or not (isinstance(error, OSError) or client.status != "running"):
+            raise
+        raise PlcaError(subject, "the connection was lost", "run the command again to do what is left") from error
+    finally:
+        with suppress(Exception):
+            client.close(timeout=GRACE_SECONDS)
+
+
+def _check_workers(client: Any, ticket: remote.Ticket, sample: Task) -> None:
+    """Refuse the whole batch now, rather than each file in turn."""
+
+    def look(paths: list[str]) -> tuple[str | None, list[str]]:
+        """Being local, this function is sent as code, and so runs even where plca is missing."""
+        import os
+
+        try:
+            from plca_cli.settings import VERSION
+        except ImportError:
+            return None, []
+        return VERSION, [path for path in paths if not os.path.exists(path)]  # noqa: PTH110 (never raises)
+
+    if not client.nthreads():
+        log.info("Waiting for the scheduler's first worker.")
+        client.wait_for_workers(1)
+    needed = [ticket.home / sample.input, ticket.path] if sample.size else [ticket.path]
+    for worker, (version, unseen) in client.run(look, list(map(str, needed)), on_error="ignore").items():
+        if error := remote.unfit(f"worker {worker}", version, ticket.version, unseen):
+            raise error
+
+
+def _outcome(task: Task, future: Any) -> Outcome:
+    from distributed import KilledWorker
+
+    try:
+        return Outcome(task, future.result())
+    except KilledWorker:
+        return Outcome(task, PlcaError(task.input, "every worker that tried it died", "give the workers more memory"))
+    except PlcaError as error:
+        return Outcome(task, error)
+    except Exception as error:
+        if future.client.status != "running":
+            raise
+        return Outcome(task, unexpected(task, error))

@@ -1,0 +1,91 @@
+"""What runs on a Dask worker.
+
+The order reaches the workers as a ticket: a hidden file in the output folder. Each worker reads it once, however late
+it joins; finding it proves that the folder is shared; and taking it away stops the batch, which Dask cannot do to a
+task that is running.
+"""
+
+import functools
+import hashlib
+import pickle
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from ..errors import PlcaError
+from ..io.disk import reading, writing
+from ..io.run_file import Record
+from ..job import Order
+from ..settings import VERSION
+from .tasks import Task, attempt
+
+SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class Ticket(NamedTuple):
+    path: Path
+    digest: str  # so that only the scheduler need be trusted, and not all who can write to the folder
+    version: str
+    home: Path  # the working directory of the command
+
+
+@contextmanager
+def issued(order: Order, folder: Path) -> Iterator[Ticket]:
+    home = Path.cwd()
+    data = pickle.dumps(replace(order, files=tuple(home / path for path in order.files)))
+    path = home / folder / f".plca-order-{uuid.uuid4().hex}"
+    try:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        yield Ticket(path, hashlib.sha256(data).hexdigest(), VERSION, home)
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+def unfit(worker: str, version: str | None, wanted: str, unseen: list[str]) -> PlcaError | None:
+    """What keeps a worker from taking part, if anything. `unseen` are the paths that it does not find."""
+    if version != wanted:
+        cause = f"it has plca {version}, and this is {wanted}" if version else "plca is not installed there"
+        return PlcaError(worker, cause, f"install plca-cli {wanted} for every worker")
+    if unseen:
+        return PlcaError(worker, f"it cannot see {unseen[0]}", "use paths that are the same on every machine")
+    return None
+
+
+def separate(ticket: Ticket, task: Task, threads: int) -> Record | PlcaError:
+    from distributed import get_worker
+
+    last_look = time.monotonic()
+
+    def stop_if_withdrawn(*_: object) -> None:
+        nonlocal last_look
+        if time.monotonic() - last_look > SECONDS_BETWEEN_LOOKS:
+            last_look = time.monotonic()
+            if not ticket.path.exists():
+                raise PlcaError(task.input, "the batch was stopped", "run the command again")
+
+    # This worker may have joined after the others were checked.
+    needed = [ticket.path, ticket.home / task.input] if task.size else [ticket.path]
+    unseen = [str(path) for path in needed if not path.exists()]
+    if error := unfit(f"worker {get_worker().address}", VERSION, ticket.version, unseen):
+        return error
+    return attempt(task, _order(ticket), threads, home=ticket.home, progress=stop_if_withdrawn)
+
+
+@functools.lru_cache(2)
+def _order(ticket: Ticket) -> Order:
+    with reading(ticket.path):
+        data = ticket.path.read_bytes()
+    if hashlib.sha256(data).hexdigest() != ticket.digest:
+        raise PlcaError(ticket.path, "it was changed during the batch", "run the command again")
+    # For good: a job's own limit ends with it, and would be lifted under the worker's other threads.
+    threadpool_limits(1, "blas")
+    return pickle.loads(data)

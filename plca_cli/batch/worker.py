@@ -1,0 +1,124 @@
+"""A process that does one task at a time. If it dies, only that task is lost, unlike in `concurrent.futures`."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import FrameType
+
+from ..errors import PlcaError
+from ..io.output import ResultFolder
+from ..job import Order
+from .tasks import Outcome, Task, attempt
+
+GRACE_SECONDS = 3  # for a stopped worker to clear its work away
+STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+
+if sys.platform == "linux":  # a fork starts with the kernels and dictionaries loaded; macOS's libraries forbid it
+    from multiprocessing.context import ForkProcess as Process
+else:
+    from multiprocessing.context import SpawnProcess as Process
+
+
+class Worker:
+    def __init__(self, order: Order, joining: list["Worker"]) -> None:
+        """It adds itself to `joining` before a Ctrl-C can strike, so that whoever stops the workers knows them all."""
+        self.task: Task | None = None
+        self.threads = 0
+        self.connection, far_end = multiprocessing.Pipe()
+        self.process = Process(target=_serve, args=(far_end, order), daemon=True)
+        with far_end, _signals_held():
+            try:
+                self.process.start()
+            except OSError as error:
+                raise PlcaError("-j", f"a worker could not be started ({error.strerror})", "lower it") from error
+            joining.append(self)
+
+    def is_alive(self) -> bool:
+        return self.process.is_alive()
+
+    def begin(self, task: Task, threads: int) -> None:
+        self.task, self.threads = task, threads
+        with suppress(OSError):  # `finish` reports a dead worker
+            self.connection.send((task, threads))
+
+    def finish(self) -> Outcome:
+        assert self.task
+        try:
+            result = self.connection.recv()
+        except (EOFError, OSError):
+            self.bury()
+            status = self.process.exitcode or 0
+            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            remedy = "run the command again, with a lower -j if memory ran out"
+            result = PlcaError(self.task.input, f"its worker died ({how})", remedy)
+        outcome = Outcome(self.task, result)
+        self.task, self.threads = None, 0
+        return outcome
+
+    def bury(self, patience: float = GRACE_SECONDS) -> None:
+        """Wait for the process to end, or end it, and clear away what it could not."""
+        self.process.join(patience)
+        self.process.kill()
+        self.process.join()
+        self.connection.close()
+        if self.task and (folder := Path(self.task.output)).is_dir():
+            with suppress(PlcaError, OSError):  # the folder may be another run's by now, or hold a result
+                with ResultFolder(folder):
+                    pass
+                folder.rmdir()
+
+
+def stop_all(workers: list[Worker]) -> None:
+    with _signals_held():  # an impatient second Ctrl-C waits for the clearing
+        for worker in workers:
+            worker.process.terminate()
+        deadline = time.monotonic() + GRACE_SECONDS
+        for worker in workers:
+            worker.bury(max(0, deadline - time.monotonic()))
+
+
+def _serve(connection: Connection, order: Order) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops the workers
+    signal.signal(signal.SIGTERM, _leave)
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    with suppress(EOFError, OSError):
+        while True:
+            task, threads = connection.recv()
+            connection.send(attempt(task, order, threads))
+
+
+def _leave(number: int, frame: FrameType | None) -> None:
+    """Leave by an exception, which clears unfinished work. A second signal must not interrupt that."""
+    signal.signal(number, lambda *_: None)
+    raise SystemExit(128 + number)
+
+
+def _follow_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Put off Ctrl-C and SIGTERM. A process started meanwhile holds them too, until it has set its own handlers."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
