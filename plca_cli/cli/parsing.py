@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import PlcaError, UsageError
+from ..io.dictionary_file import Dictionary
 from ..io.labels import read_labels
 from ..io.reader import AudioFile, find_audio
 from ..job import Order
@@ -107,9 +108,7 @@ def _delivery(command: str, options: dict[str, Any]) -> Delivery:
 
 
 def _stored_source(path: Path) -> Source:
-    from ..io.dictionary_file import read_dictionary
-
-    dictionary = read_dictionary(path)
+    dictionary = Dictionary.load(path)
     return Source(dictionary.name, dictionary)
 
 

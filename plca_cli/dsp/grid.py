@@ -45,11 +45,25 @@ class Grid:
         call("apply_mask", spectrum, np.ascontiguousarray(mask, np.float32), self._band_of_bin, scratch, out)
         return out
 
+    def mixed(self, spectrum: np.ndarray, gains: np.ndarray) -> np.ndarray:
+        """A stereo `spectrum` through complex `gains`, which are 2 by 2 by frames by bands."""
+        out = np.empty_like(spectrum)
+        call("apply_matrices", spectrum, np.ascontiguousarray(gains, np.complex64), self._band_of_bin, out)
+        return out
+
     def _pool(self, spectrum: np.ndarray, squared: bool) -> np.ndarray:
         rows = np.ascontiguousarray(spectrum, np.complex64).reshape(-1, spectrum.shape[-1])
         out = np.empty((len(rows), self.bands), np.float32)
         call("pool", rows, self.edges, int(squared), np.empty(rows.shape[1], np.float32), out)
         return out.reshape(*spectrum.shape[:-1], self.bands)
+
+
+def resampled(values: np.ndarray, hz: np.ndarray, wanted_hz: np.ndarray) -> np.ndarray:
+    """`values`, whose last axis lies at `hz`, interpolated at `wanted_hz`. The ends carry on flat."""
+    place = np.interp(wanted_hz, hz, np.arange(len(hz)))
+    below = np.minimum(place.astype(int), len(hz) - 2)
+    part = (place - below).astype(np.float32)
+    return np.take(values, below, -1) * (1 - part) + np.take(values, below + 1, -1) * part
 
 
 def _band_edges(bins: int, resolution: int) -> np.ndarray:

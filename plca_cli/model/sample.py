@@ -1,6 +1,6 @@
 """A bounded sample of a recording's frames, which stands for all of it when spectra are learned."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ class Sample:
 
     measures: np.ndarray  # rows by measures by bands; the first measure is the magnitude
     frame_of_row: np.ndarray
+    run_starts: np.ndarray  # as rows
     frames: int  # in the whole recording
 
     @property
@@ -32,7 +33,7 @@ class Sample:
         return Frames.of(features, taper, np.flatnonzero(whole) if whole.any() else None)
 
 
-def draw_sample(runs: Iterable[np.ndarray], most: int, needed: Callable[[int], bool] = lambda run: False) -> Sample:
+def draw_sample(runs: Iterable[np.ndarray], most: int, needed: Container[int] = ()) -> Sample:
     """Keep at most `most` of a stream of runs, favouring rare sounds and the runs that are `needed`."""
     kept: dict[int, tuple[int, np.ndarray]] = {}
     frames = 0
@@ -43,11 +44,12 @@ def draw_sample(runs: Iterable[np.ndarray], most: int, needed: Callable[[int], b
             kept = _thinned(kept, most, needed)
     kept = _thinned(kept, most, needed)
     rows = [np.arange(first, first + len(run)) for first, run in kept.values()]
-    return Sample(np.concatenate([run for _, run in kept.values()]), np.concatenate(rows), frames)
+    starts = np.cumsum([0, *map(len, rows[:-1])])
+    return Sample(np.concatenate([run for _, run in kept.values()]), np.concatenate(rows), starts, frames)
 
 
 def _thinned(
-    kept: dict[int, tuple[int, np.ndarray]], most: int, needed: Callable[[int], bool]
+    kept: dict[int, tuple[int, np.ndarray]], most: int, needed: Container[int]
 ) -> dict[int, tuple[int, np.ndarray]]:
     """Priority sampling: each run holds one lottery ticket for good, worth more the less the run is like the others."""
     if len(kept) <= most:
@@ -58,5 +60,5 @@ def _thinned(
     typical = timbres[np.argsort(tickets)[: most // 3 + 1]]
     distances = np.array([np.square(timbres - timbre).sum(1) for timbre in typical])
     novelty = np.quantile(distances, RARE, axis=0)
-    worth = 1 + np.square(novelty / (novelty.mean() or 1)) + 1e9 * np.array([needed(int(n)) for n in numbers])
+    worth = 1 + np.square(novelty / (novelty.mean() or 1)) + 1e9 * np.array([number in needed for number in kept])
     return {int(number): kept[number] for number in np.sort(numbers[np.argsort(tickets / worth)[:most]])}

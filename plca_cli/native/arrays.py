@@ -29,7 +29,7 @@ def normalised(rows: np.ndarray, factors: np.ndarray | float = 1.0) -> np.ndarra
 
 
 def extrapolated(new: np.ndarray, old: np.ndarray, momentum: float) -> np.ndarray:
-    """Distributions that carry on along the step from `old` to `new`. The step is in logarithms: none turns negative."""
+    """Distributions that carry on along the step from `old` to `new`. It is in logarithms, so none turns negative."""
     out = np.empty(new.shape, np.float32)
     call("extrapolate", dense(new), dense(old), float(momentum), out)
     return out

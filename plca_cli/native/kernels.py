@@ -170,3 +170,23 @@ def covariances(spectrum: Array, edges: Array, out: Array) -> None:
                 real += left.real * right.real + left.imag * right.imag
                 imaginary += left.imag * right.real - left.real * right.imag
             out[t, 0, band], out[t, 1, band], out[t, 2, band], out[t, 3, band] = lefts, rights, real, imaginary
+
+
+@exported(complex64[:, :, ::1], complex64[:, :, :, ::1], uint32[::1], complex64[:, :, ::1])
+def apply_matrices(spectrum: Array, gains: Array, band_of_bin: Array, out: Array) -> None:
+    """Mix two channels through a matrix for each frame and band. `gains` is 2 by 2 by frames by bands."""
+    for t in range(len(spectrum)):
+        for c in range(2):
+            for f in range(len(band_of_bin)):
+                band = band_of_bin[f]
+                out[t, c, f] = gains[c, 0, t, band] * spectrum[t, 0, f] + gains[c, 1, t, band] * spectrum[t, 1, f]
+
+
+@exported(float32[:, ::1], float64, float32[::1], float32[::1], float32[::1])
+def adam(slopes: Array, rate: float, means: Array, squares: Array, values: Array) -> None:
+    """One step of Adam down the sum of two slopes."""
+    for i in range(len(values)):
+        slope = slopes[0, i] + slopes[1, i] + FLOOR  # which keeps a dead unit's averages from turning subnormal
+        means[i] = f32(0.9) * means[i] + slope
+        squares[i] = f32(0.99) * squares[i] + slope * slope
+        values[i] -= f32(rate) * means[i] / (np.sqrt(squares[i]) + f32(1e-3))

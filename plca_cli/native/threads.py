@@ -14,6 +14,8 @@ from typing import TypeVar
 import numpy  # noqa: F401  (loads the BLAS that `limited` must find)
 from threadpoolctl import ThreadpoolController
 
+from ..settings import MAX_THREADS, check_number
+
 Item, Result = TypeVar("Item"), TypeVar("Result")
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
@@ -28,6 +30,7 @@ def available() -> int:
 @contextlib.contextmanager
 def limited(threads: int | None) -> Iterator[None]:
     """Use this many threads of ours, and none of BLAS's, whose sums may depend on how many it has."""
+    check_number("--threads", threads, 1, MAX_THREADS, whole=True)
     token = _limit.set(threads or _limit.get())
     try:
         with _libraries().limit(limits=1, user_api="blas"):

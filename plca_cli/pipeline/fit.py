@@ -1,27 +1,75 @@
 """Pass 1: from a request and a recording to a fitted model."""
 
-import functools
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
 
 from ..dsp.grid import Grid
-from ..model import character
+from ..errors import PlcaError
+from ..model import character, named
 from ..model.blind import fit_blind
-from ..model.sample import draw_sample
+from ..model.guide import Guide
+from ..model.sample import Sample, draw_sample
 from ..model.separator import Separator
+from ..settings import Settings
+from .learning import learn
 from .recordings import Recording
-from .request import Request
-from .sampling import measured_runs, runs_in
+from .request import Request, Source
+from .sampling import measured_runs, run_length, runs_in
 
-BLIND_SAMPLE_SECONDS = 200
+BLIND_SECONDS, NAMED_SECONDS = 200, 120  # how much of a long recording stands for all of it
 
 
-def fit(recording: Recording, request: Request) -> Separator:
+def fit(recording: Recording, request: Request, *, live: bool = False) -> Separator:
+    """A `live` recording is not read, so its request must need no first pass."""
+    request = with_examples_learned(request, recording)
     grid = Grid(request.analysis, recording.info.rate)
-    runs = measured_runs(recording, grid, functools.partial(character.measure, grid))
-    sample = draw_sample(runs, runs_in(grid, BLIND_SAMPLE_SECONDS, measures=3))
+    if request.task == "named":
+        return _fit_named(recording, grid, request, live)
     stems = request.groups if request.task == "components" else {name: [z] for z, name in enumerate(request.stems)}
-    return fit_blind(grid, sample, request.settings, stems)
+    return fit_blind(grid, _sample(recording, grid, character.measure, BLIND_SECONDS), request.settings, stems)
 
 
-def with_examples_learned(request: Request) -> Request:
-    """The same request, with all that does not depend on the input learned now, so that a batch does it once."""
-    return request
+def with_examples_learned(request: Request, mixture: Recording | None = None) -> Request:
+    """The request with dictionaries for its examples; with no `mixture`, for those that do not lie in it."""
+    like = next((source.dictionary for source in request.pointed if source.dictionary), None)
+    settings = Settings(seed=request.settings.seed)
+
+    def learned(source: Source) -> Source:
+        if source.dictionary or (source.is_from_mixture and mixture is None):
+            return source
+        clips = [sound.within(mixture) for sound in source.examples]
+        return replace(source, dictionary=learn(source.name, clips, request.analysis, settings, like))
+
+    return replace(request, pointed=tuple(map(learned, request.pointed)))
+
+
+def _fit_named(recording: Recording, grid: Grid, request: Request, live: bool) -> Separator:
+    guide = Guide(request.labels, request.stems, grid) if request.labels else None
+    sounds = [source.dictionary for source in request.sources] + [None] * request.settings.rest
+    separator = named.NamedSeparator(grid, request.stems, list(sounds), guide, request.settings)
+    if not live and (request.needs_first_pass or recording.info.channels == 2):
+        sample = _sample(recording, grid, named.measure, NAMED_SECONDS, guide)
+        _check_labels(recording, request, sample.frames * grid.frame_seconds)
+        separator.adapt(sample)
+    return separator
+
+
+def _sample(
+    recording: Recording,
+    grid: Grid,
+    measure: Callable[[Grid, np.ndarray], np.ndarray],
+    seconds: float,
+    guide: Guide | None = None,
+) -> Sample:
+    most = runs_in(grid, seconds)
+    needed = set(guide.telling_frames(most // 2) // run_length(grid)) if guide else set()
+    return draw_sample(measured_runs(recording, grid, lambda spectrum: measure(grid, spectrum)), most, needed)
+
+
+def _check_labels(recording: Recording, request: Request, seconds: float) -> None:
+    within = {label.name.casefold() for label in request.labels if label.start < seconds}
+    if late := next((label for label in request.labels if label.name.casefold() not in within), None):
+        cause = f"it ends at {seconds:.1f} s, before the first label of {late.name}"
+        raise PlcaError(recording.name, cause, "check that the labels are this recording's, and in seconds")

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Literal
 
 from ..errors import UsageError
+from ..io.dictionary_file import Dictionary
 from ..io.output import check_name
-from ..model.dictionary import Dictionary
 from ..model.guide import Label
 from ..settings import (
     BLIND_ANALYSIS,
@@ -67,7 +67,7 @@ class Request:
         self._check_form()
         self._check_groups()
         self._check_names()
-        self.analysis  # noqa: B018  (a bad --hop is refused now)
+        self._check_dictionaries()
 
     @property
     def task(self) -> Task:
@@ -164,14 +164,31 @@ class Request:
                 raise UsageError(f"--group {name}", f"component {min(twice)} is taken twice", "give it to one group")
             seen.update(numbers)
 
+    def _check_dictionaries(self) -> None:
+        """Atoms cannot be moved to another window or hop. A noise needs only its examples, which can."""
+        analysis = self.analysis
+        stored = [source.dictionary for source in self.pointed if source.dictionary and not self.denoise]
+        for dictionary in stored:
+            if not all(map(math.isclose, dictionary.analysis, analysis)):
+                own, other = (f"--window {a.window_ms:g} --hop {a.hop_ms:g}" for a in (dictionary.analysis, analysis))
+                cause = f"this dictionary was learned with {own}, and the run uses {other}"
+                raise UsageError(dictionary.name, cause, "learn all dictionaries with the same settings")
+            if (dictionary.exponent, list(dictionary.taper)) != (stored[0].exponent, list(stored[0].taper)):
+                cause = f"this dictionary's atoms are of another kind than those of {stored[0].name}"
+                raise UsageError(dictionary.name, cause, "learn both with the same version of plca")
+
     def _check_names(self) -> None:
         if self.denoise:  # noises are not stems, so their names do not matter
             return
         given = [name for name, _ in self.settings.groups] + [source.name for source in self.pointed]
         for name in given + [source.name for source in self.sources]:
-            check_name(name)
-            if name.casefold() == REST:
-                raise UsageError(name, "this name is kept for what is left over", "choose another")
+            check_source_name(name)
             if sum(other.casefold() == name.casefold() for other in given) > 1:
                 remedy = "rename one; a dictionary takes its name from learn-dict --name"
                 raise UsageError(name, "two sources or groups have this name", remedy)
+
+
+def check_source_name(name: str) -> None:
+    check_name(name)
+    if name.casefold() == REST:
+        raise UsageError(name, "this name is kept for what is left over", "choose another")

@@ -14,15 +14,16 @@ RUNS_IN_TILE = 4
 TILE_BYTES = 8_000_000
 SAMPLE_BYTES = 64_000_000
 FEWEST_FRAMES_IN_RUN = 16
+MOST_MEASURES = 5
 
 
 def run_length(grid: Grid) -> int:
     return min(max(grid.frames_in(RUN_SECONDS), FEWEST_FRAMES_IN_RUN), 128)
 
 
-def runs_in(grid: Grid, seconds: float, measures: int = 1) -> int:
+def runs_in(grid: Grid, seconds: float) -> int:
     """How many runs make a sample of this length, or as much of it as the memory budget allows."""
-    frames = min(grid.frames_in(seconds), SAMPLE_BYTES // (4 * measures * grid.bands))
+    frames = min(grid.frames_in(seconds), SAMPLE_BYTES // (4 * MOST_MEASURES * grid.bands))
     return max(4, frames // run_length(grid))
 
 

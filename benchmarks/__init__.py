@@ -1,0 +1,1 @@
+"""Measurements, each beside its peer. docs/benchmarks.md says how to run them."""

@@ -1,0 +1,70 @@
+"""The stereo Wiener filter. Sources that stand apart can be told apart within one bin, which no mask can do.
+
+Each source has a 2 by 2 covariance in each band. Matrices lie on axes -4 and -3, before frames and bands.
+"""
+
+import numpy as np
+
+from ..native.arrays import power
+from .masks import soft_masks
+from .smoothing import running_mean
+
+IDENTITY = np.eye(2, dtype=np.float32)[:, :, None, None]
+DIFFUSE = 0.003  # the part of every source that has no direction, which keeps the filter stable
+SMOOTHING_BANDS = 11
+LOUDNESS_POWER = 0.25  # how much more a loud moment says about where a source stands
+FILTERS_SAY, MASKS_SAY = 0.2, 0.6
+
+
+class StereoImage:
+    """Where each source stands, gathered from masks (sources by frames by bands) and `Grid.covariances`."""
+
+    def __init__(self, sources: int, bands: int) -> None:
+        self._masked, self._filtered = np.zeros((2, sources, 2, 2, 1, bands), np.complex128)
+
+    def observe(self, masks: np.ndarray, covariances: np.ndarray) -> None:
+        """A rough image from what the masks let through, then a finer one from what its filter lets through."""
+        masks = masks[:, None, None]
+        observed, energy = _directions(covariances)
+        weighted = observed * energy**LOUDNESS_POWER
+        self._masked += (masks**2 * weighted).sum(-2, keepdims=True)
+        self._filtered += _passed(_wiener(masks, _positions(self._masked)), weighted).sum(-2, keepdims=True)
+
+    def gains(self, masks: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+        """Sources by 2 by 2 by frames by bands. They sum to the identity."""
+        masks, positions = masks[:, None, None], _positions(self._filtered)
+        heard = _trace(_passed(_wiener(masks, positions), _directions(covariances)[0]))
+        shares = soft_masks(power(np.maximum(heard, 1e-9), FILTERS_SAY) * power(masks, MASKS_SAY), 1)
+        gains = _wiener(shares, positions)
+        gains += shares * (IDENTITY - gains.sum(0))  # what rounding lost
+        return gains
+
+
+def _directions(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mixture's covariances scaled to a trace of one, and their traces."""
+    energy = covariances[:, 0] + covariances[:, 1] + np.float32(1e-36)
+    left, right, real, imaginary = covariances.swapaxes(0, 1) / energy
+    return np.array([[left, real + 1j * imaginary], [real - 1j * imaginary, right]]), energy
+
+
+def _positions(sums: np.ndarray) -> np.ndarray:
+    smooth = running_mean(sums, SMOOTHING_BANDS, -1)
+    return (smooth / (_trace(smooth) + 1e-100) + DIFFUSE * IDENTITY).astype(np.complex64)
+
+
+def _wiener(shares: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    parts = shares * positions
+    (a, b), (c, d) = parts.sum(0)
+    return _product(parts, np.array([[d, -b], [-c, a]]) * (1 / (a * d - b * c).real))
+
+
+def _passed(gains: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    return _product(_product(gains, covariances), gains.conj().swapaxes(-4, -3))
+
+
+def _product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a[..., :, :1, :, :] * b[..., :1, :, :, :] + a[..., :, 1:, :, :] * b[..., 1:, :, :, :]
+
+
+def _trace(a: np.ndarray) -> np.ndarray:
+    return a[..., :1, :1, :, :].real + a[..., 1:, 1:, :, :].real

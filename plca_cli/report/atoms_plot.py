@@ -1,0 +1,39 @@
+"""A picture of a dictionary's atoms."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from ..io.dictionary_file import Dictionary
+
+FORMATS = (".png", ".svg", ".pdf")
+RANGE_DB, LOWEST_HZ = 60, 30
+
+
+def plot_atoms(dictionary: Dictionary, path: Path) -> None:
+    """Each atom's frames side by side, the atoms in order of their strongest frequency."""
+    k, span, _ = dictionary.atoms.shape
+    atoms = dictionary.atoms / dictionary.taper[:, None]
+    atoms = atoms[np.argsort(atoms.sum(1).argmax(1), kind="stable")]
+    relative = atoms / np.maximum(atoms.max((1, 2), keepdims=True), 1e-30)
+    decibels = 20 / dictionary.exponent * np.log10(relative + 1e-9).reshape(k * span, -1).T
+
+    figure = Figure(figsize=(12, 5), layout="constrained")
+    axes = figure.subplots()
+    columns = 0.5 + (np.arange(k * span) + 0.5) / span
+    mesh = axes.pcolormesh(columns, dictionary.band_hz, decibels, cmap="magma", vmin=-RANGE_DB, vmax=0, rasterized=True)
+    axes.set(yscale="log", ylim=(LOWEST_HZ, dictionary.rate / 2), ylabel="frequency", xlabel="atom")
+    axes.yaxis.set_major_formatter(EngFormatter("Hz"))
+    axes.set_title(
+        f"{ascii(dictionary.name)[1:-1] if not _has_glyphs(dictionary.name) else dictionary.name}: {k} atoms",
+        parse_math=False,
+    )
+    figure.colorbar(mesh, label="dB below the atom's peak")
+    figure.savefig(path, dpi=130)
+
+
+def _has_glyphs(text: str) -> bool:
+    """Matplotlib's own font has Latin, Greek and Cyrillic."""
+    return all(ord(letter) < 0x500 for letter in text)
