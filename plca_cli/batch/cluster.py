@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import PlcaError, UsageError
 from ..job import Order
 from . import remote
-from .tasks import Outcome, Task, unexpected
+from .tasks import Outcome, Task, clear_after, unexpected
 from .worker import GRACE_SECONDS
 
 CONNECT_SECONDS = 10
@@ -105,6 +105,7 @@ def _outcome(task: Task, future: Any) -> Outcome:
     try:
         return Outcome(task, future.result())
     except KilledWorker:
+        clear_after(task)
         return Outcome(task, PlcaError(task.input, "every worker that tried it died", "give the workers more memory"))
     except PlcaError as error:
         return Outcome(task, error)

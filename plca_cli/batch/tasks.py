@@ -1,10 +1,12 @@
 """One input of a batch, and how it turned out."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import PlcaError
+from ..io.output import ResultFolder
 from ..io.run_file import Record
 from ..job import Job, Order, run
 from ..pipeline.progress import Progress, unwatched
@@ -42,6 +44,15 @@ def attempt(
         return unexpected(task, error)
     folder = job.output.parent if task.single_file else job.output
     return record | {"input": record["input"] | {"path": task.input}, "folder": str(folder)}
+
+
+def clear_after(task: Task) -> None:
+    """Remove what a killed worker left in the task's folder."""
+    with suppress(PlcaError, OSError):  # the folder may be another run's by now, or hold a result
+        if (folder := Path(task.output)).is_dir():
+            with ResultFolder(folder):
+                pass
+            folder.rmdir()
 
 
 def unexpected(task: Task, error: BaseException) -> PlcaError:

@@ -9,13 +9,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
 from types import FrameType
 
 from ..errors import PlcaError
-from ..io.output import ResultFolder
 from ..job import Order
-from .tasks import Outcome, Task, attempt
+from .tasks import Outcome, Task, attempt, clear_after
 
 GRACE_SECONDS = 3  # for a stopped worker to clear its work away
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
@@ -68,11 +66,8 @@ class Worker:
         self.process.kill()
         self.process.join()
         self.connection.close()
-        if self.task and (folder := Path(self.task.output)).is_dir():
-            with suppress(PlcaError, OSError):  # the folder may be another run's by now, or hold a result
-                with ResultFolder(folder):
-                    pass
-                folder.rmdir()
+        if self.task:
+            clear_after(self.task)
 
 
 def stop_all(workers: list[Worker]) -> None:

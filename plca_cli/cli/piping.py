@@ -1,5 +1,6 @@
 """Audio from stdin and to stdout: as a true filter where that is possible, and otherwise through temporary files."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -46,10 +47,10 @@ def can_filter(order: Order) -> bool:
 
 def filter_stream(path: Path, order: Order, thread_count: int | None) -> None:
     """Pass one stem on while the input is still arriving."""
-    with _opened(path) as pipe, threads.limited(thread_count):
+    with _opened(path) as pipe, _stdout() as stdout, threads.limited(thread_count):
         stream = AudioStream(pipe, PIPE_NAME)
         separator = fit(stream, order.request, live=True)
-        writer = StreamWriter(sys.stdout.buffer, stream.info)
+        writer = StreamWriter(stdout, stream.info)
         for piece in render(stream, separator, order.request.chosen(order.delivery.only), live=True):
             writer.write(piece.audio[0])
     if stream.warning:
@@ -71,9 +72,8 @@ def as_files(job: Job) -> Iterator[Job]:
             job = replace(job, output=folder / f"stdout.{job.order.delivery.format}")
         yield job
         if to_stdout:
-            with writing("stdout"), job.output.open("rb") as stem:
-                shutil.copyfileobj(stem, sys.stdout.buffer, CHUNK_BYTES)
-                sys.stdout.buffer.flush()
+            with _stdout() as stdout, job.output.open("rb") as stem:
+                shutil.copyfileobj(stem, stdout, CHUNK_BYTES)
 
 
 @contextmanager
@@ -110,3 +110,10 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
         with reading(path):
             pipe = sys.stdin.buffer if path == STANDARD_STREAM else cleanup.enter_context(path.open("rb"))
         yield pipe
+
+
+@contextmanager
+def _stdout() -> Iterator[BinaryIO]:
+    """Not `sys.stdout.buffer`, which under PYTHONUNBUFFERED may take only part of a write."""
+    with writing("stdout"), os.fdopen(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+        yield stdout
