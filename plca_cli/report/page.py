@@ -93,4 +93,5 @@ def _likelihood(values: list[float]) -> dict[str, Any] | None:
     across = np.linspace(0, 1, min(max(len(values), 2), MOST_PASSES_SHOWN))
     down = (high - np.interp(across * (len(values) - 1), range(len(values)), values)) / (high - low or 1)
     points = " ".join(f"{100 * x:.2f},{100 * y:.2f}" for x, y in zip(across, down, strict=True))
-    return {"points": points, "passes": len(values), "low": f"{low:.4g}", "high": f"{high:.4g}"}
+    low_label, high_label = (f"{value:,.0f}" if 100 < abs(value) < 1e8 else f"{value:.4g}" for value in (low, high))
+    return {"points": points, "passes": len(values), "low": low_label, "high": high_label}

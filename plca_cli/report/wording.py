@@ -34,7 +34,9 @@ def clock(seconds: float, decimals: int = 0) -> str:
 
 def _range(low: float, high: float) -> str:
     (start, start_unit), (end, unit) = map(_hertz, (low, high))
-    return f"{start:g}-{end:g} {unit}" if start_unit == unit else f"{start:g} {start_unit}-{end:g} {unit}"
+    if start_unit != unit:
+        return f"{start:g} {start_unit}-{end:g} {unit}"
+    return f"{start:g}-{end:g} {unit}" if start < end else f"{end:g} {unit}"
 
 
 def _hertz(hz: float) -> tuple[float, str]:
@@ -53,5 +55,4 @@ def _stretches(stretches: list[list[float]], duration: float) -> str:
         return "throughout"
     if len(stretches) > (2 if duration < 600 else 1):
         return f"{len(stretches)} times from {clock(stretches[0][0])}"
-    decimals = int(any(end - start < 1 for start, end in stretches))
-    return ",".join(f"{clock(start, decimals)}-{clock(end, decimals)}" for start, end in stretches)
+    return ",".join("-".join(clock(time, int(end - start < 1)) for time in (start, end)) for start, end in stretches)

@@ -43,7 +43,8 @@ function setUpGroups({ regrouping, stems }, solo) {
     });
     const output = `${regrouping.output}-${tag(regrouping.run + options)}`;
     const problem = groups.length ? objection(names, regrouping.reserved) : "Tick some components to see the command.";
-    command.textContent = problem ?? [regrouping.start, ...options, output].join(" ");
+    const words = (problem ?? [regrouping.start, ...options, output].join(" ")).split(/(?<= )/);
+    command.replaceChildren(...words.map((word) => Object.assign(document.createElement("span"), { textContent: word })));
     copy.disabled = Boolean(problem);
     copy.textContent = "Copy";
     for (const group of list.children) group.querySelector(".listen").disabled = !groups.includes(group);

@@ -2,15 +2,19 @@
 // each stem is a media element of its own, steered towards the others.
 
 const IN_STEP = 0.003; // seconds apart
+const RAGGED = 0.012;
 const LOST = 0.15;
 const NUDGE = 0.01; // of the speed
+const RETRIES = 2; // a ragged start is quicker to repeat than to steer straight
 const STEERING_MS = 100;
+const INAUDIBLE = 1e-9; // Chromium moves a track that is quite silent to another clock
 
 class Player {
   playing = false;
   #tracks = new Map(); // by the stem's number
   #starts = 0; // so that a start that was overtaken by another gives way
   #steering;
+  #retries = 0;
 
   constructor(urls, { onChange, onMissing }) {
     this.onChange = onChange;
@@ -48,7 +52,8 @@ class Player {
   }
 
   /** Every track waits until the last is ready. */
-  async seek(time) {
+  async seek(time, retries = RETRIES) {
+    this.#retries = retries;
     const start = this.#halt();
     for (const track of this.#all) Object.assign(track, { currentTime: time, playbackRate: 1 });
     this.onChange();
@@ -64,7 +69,7 @@ class Player {
   }
 
   hear(audible) {
-    for (const [stem, track] of this.#tracks) track.muted = !audible[stem];
+    for (const [stem, track] of this.#tracks) track.volume = audible[stem] ? 1 : INAUDIBLE;
   }
 
   #halt() {
@@ -77,6 +82,7 @@ class Player {
     const tracks = this.#all;
     const times = tracks.map((track) => track.currentTime);
     const median = [...times].sort((a, b) => a - b)[times.length >> 1];
+    if (this.#retries && Math.max(...times) - Math.min(...times) > RAGGED) return this.seek(median, this.#retries - 1);
     tracks.forEach((track, i) => {
       const ahead = times[i] - median;
       if (Math.abs(ahead) > LOST && !track.seeking) track.currentTime = median;
