@@ -41,7 +41,7 @@ class Analysis(NamedTuple):
 PLAIN_ANALYSIS = Analysis(46.44, 11.61, 0)  # 2048 and 512 samples at 44.1 kHz
 BLIND_ANALYSIS = Analysis(92.88, 46.44, 40)
 DICTIONARY_ANALYSIS = Analysis(120, 40, 64)
-DENOISE_ANALYSIS = Analysis(96, 24, 40)
+DENOISE_ANALYSIS = Analysis(80, 20, 40)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def random():
     return np.random.default_rng(0)
 
 
-@pytest.mark.parametrize("schedule", [Schedule(10), Schedule(30, 0.9, 1e-3, warm_start=True)])
+@pytest.mark.parametrize("schedule", [Schedule(10), Schedule(30, 0.9, tolerance=1e-3, warm_start=True)])
 def test_frozen_spectra_stay_frozen(random, schedule):
     start, frozen = dense(distributions(random, 30, 4).T), np.array([True, False, True, False])
     spectra = solve(Problem(Frames.of(random.random((2000, 30))), start, frozen), schedule).spectra

@@ -1,21 +1,37 @@
-"""Running filters along one axis. SciPy's take longer to import than these take to run."""
+"""Running filters over frames by bands. SciPy's take longer to import than these take to run."""
+
+import functools
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from ..native.arrays import dense
+from ..native.loader import call
 
 
-def running_median(values: np.ndarray, width: int, axis: int) -> np.ndarray:
-    windows = sliding_window_view(_extended(values, width, axis, "symmetric"), width, axis)
-    return np.sort(windows)[..., width // 2]
+def running_median(values: np.ndarray, width: int) -> np.ndarray:
+    """Down the columns, over an odd number of rows."""
+    out, scratch = np.empty(values.shape, np.float32), np.empty((width // 2 + 2, values.shape[1]), np.float32)
+    call("median", dense(np.pad(values, ((width // 2, width // 2), (0, 0)), "symmetric")), scratch, out)
+    return out
 
 
-def running_mean(values: np.ndarray, width: int, axis: int = 0) -> np.ndarray:
-    """Summed directly, so that a quiet stretch is not lost in the rounding of a loud one."""
-    windows = sliding_window_view(_extended(values, width, axis, "edge"), width, axis)
-    return np.einsum("...w->...", windows) / values.dtype.type(width)
+def running_mean(values: np.ndarray, width: int) -> np.ndarray:
+    """Down the columns. It is summed afresh each time, so a quiet stretch is not lost in a loud one's rounding."""
+    return _smoothed(values, np.full(width, 1 / width, np.float32))
 
 
-def _extended(values: np.ndarray, width: int, axis: int, mode: str) -> np.ndarray:
-    padding = [(0, 0)] * values.ndim
-    padding[axis] = (width // 2, (width - 1) // 2)
-    return np.pad(values, padding, mode)  # type: ignore[call-overload]
+def blurred(values: np.ndarray, bands: float) -> np.ndarray:
+    """Along the rows, by a bell curve of this standard deviation."""
+    return values @ _blur(values.shape[-1], bands)
+
+
+@functools.lru_cache(maxsize=4)
+def _blur(size: int, deviation: float) -> np.ndarray:
+    bell = np.exp(-0.5 * np.linspace(-4, 4, 2 * round(4 * deviation) + 1) ** 2)
+    return _smoothed(np.eye(size), bell / bell.sum()).T
+
+
+def _smoothed(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    out = np.empty(values.shape, np.float32)
+    call("smooth", dense(values).reshape(len(values), -1), dense(weights), out.reshape(len(values), -1))
+    return out

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..native.arrays import power
 from .masks import soft_masks
-from .smoothing import running_mean
+from .smoothing import blurred
 
 IDENTITY = np.eye(2, dtype=np.float32)[:, :, None, None]
 DIFFUSE = 0.003  # the part of every source that has no direction, which keeps the filter stable
-SMOOTHING_BANDS = 11
+SMOOTHING_BANDS = 3
 LOUDNESS_POWER = 0.25  # how much more a loud moment says about where a source stands
 FILTERS_SAY, MASKS_SAY = 0.2, 0.6
 
@@ -48,7 +48,7 @@ def _directions(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _positions(sums: np.ndarray) -> np.ndarray:
-    smooth = running_mean(sums, SMOOTHING_BANDS, -1)
+    smooth = blurred(sums, SMOOTHING_BANDS)
     return (smooth / (_trace(smooth) + 1e-100) + DIFFUSE * IDENTITY).astype(np.complex64)
 
 

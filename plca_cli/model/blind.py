@@ -9,18 +9,19 @@ from ..dsp.masks import soft_masks
 from ..native.arrays import normalised
 from ..settings import COMPONENTS, Settings
 from .character import Atoms, describe, percussiveness
-from .clustering import cluster
+from .clustering import cluster, settle
 from .features import Features, typical_level
 from .frames import SINGLE, Frames
 from .plain import fit_plain
-from .problem import Problem, random_spectra
+from .problem import Problem, Solution, random_spectra
 from .sample import Sample
 from .separator import Separator
 from .solver import MOMENTUM, Schedule, fitting, solve
 
 EXPONENT, WIDTH_POWER, MASK_POWER = 1.3, 0.9, 2.0
-ATOMS, SPAN, PASSES = 32, 3, 40
-DRUM_ATOMS, DRUM_SPAN = 40, 4
+ATOMS, DRUM_ATOMS, SPAN = 32, 64, 4
+FITTED_STACKS = 1000
+LEARNING = Schedule(60, MOMENTUM, tolerance=5e-4)
 INFERENCE = Schedule(8, MOMENTUM, measure=False)
 
 
@@ -58,12 +59,10 @@ def fit_blind(grid: Grid, sample: Sample, settings: Settings, stems: dict[str, l
         frames = sample.stacked(features(sample.magnitudes))
         solution = fit_plain(frames, settings.k or COMPONENTS, settings)
     else:
-        span, k = (DRUM_SPAN, DRUM_ATOMS) if settings.percussive else (SPAN, max(ATOMS, 2 * count))
-        features = Features(EXPONENT, grid.widths**WIDTH_POWER, np.ones(span), typical_level(sample.magnitudes))
+        features = Features(EXPONENT, grid.widths**WIDTH_POWER, np.ones(SPAN), typical_level(sample.magnitudes))
         frames = sample.stacked(features(sample.magnitudes), features.taper)
-        start = _starting_spectra(frames, settings.k or k if automatic else k, np.random.default_rng(settings.seed))
-        schedule = Schedule(2 * PASSES if automatic else PASSES, MOMENTUM, 1e-3, warm_start=True)
-        solution = solve(Problem(frames, start), fitting(settings, schedule))
+        k = max(DRUM_ATOMS if settings.percussive else ATOMS, 2 * count)
+        solution = _fit_atoms(frames, settings.k if automatic and settings.k else k, settings)
 
     atoms = Atoms(grid, sample, features, frames, solution)
     separator = BlindSeparator(grid, features, solution.spectra, _components(atoms, count, settings), stems, settings)
@@ -71,17 +70,27 @@ def fit_blind(grid: Grid, sample: Sample, settings: Settings, stems: dict[str, l
     return separator
 
 
-def _starting_spectra(frames: Frames, k: int, random: np.random.Generator) -> np.ndarray:
-    """Stacks of the recording itself, blurred with its average."""
+def _fit_atoms(frames: Frames, k: int, settings: Settings) -> Solution:
+    """Stacks overlap, so some are enough to learn from. Atoms start as stacks, blurred with the average."""
+    random, thinned = np.random.default_rng(settings.seed), frames[:: min(len(frames) // FITTED_STACKS + 1, SPAN - 1)]
     picks = frames[random.choice(len(frames), k)].stacks() / np.float32(frames.totals.mean() or 1)
-    return normalised(picks + 0.3 * random_spectra(frames, k, random))
+    start = normalised(picks + 0.2 * random_spectra(frames, k, random))
+    solution = solve(Problem(thinned, start), fitting(settings, LEARNING))
+    if len(thinned) == len(frames):
+        return solution
+    return solution._replace(activations=solve(Problem(frames, solution.spectra, frozen=True), INFERENCE).activations)
 
 
 def _components(atoms: Atoms, count: int, settings: Settings) -> list[np.ndarray]:
-    if settings.percussive:
-        is_drum = percussiveness(atoms) > 0
-        return [np.flatnonzero(is_drum), np.flatnonzero(~is_drum)]
     masses = atoms.quanta.sum(0)
-    groups = list(np.arange(count)[:, None]) if count == len(masses) else cluster(describe(atoms), masses, count)
+    if count == len(masses) and not settings.percussive:
+        groups = list(np.arange(count)[:, None])
+    else:
+        drum_odds = percussiveness(atoms)
+        points = describe(atoms, drum_odds)
+        if settings.percussive:
+            groups = [np.flatnonzero(drum_odds > 0), np.flatnonzero(drum_odds <= 0)]
+            return settle(points, masses, groups) if all(map(len, groups)) else groups
+        groups = cluster(points, masses, count)
     heights = normalised(atoms.profiles) @ np.log(atoms.grid.hz + atoms.grid.bin_hz)
     return sorted(groups, key=lambda group: np.average(heights[group], weights=masses[group]))

@@ -14,7 +14,7 @@ from .problem import Solution
 from .sample import Sample
 
 TIMBRE, ROUGHNESS, DRUM, WIDTH, PAN = 4.0, 2.5, 1.8, 6.0, 14.0  # how much each counts towards telling atoms apart
-OVERLAP, SMOOTHNESS, KICK, DRUM_THRESHOLD = 6.2, 1.6, 4.7, 4.55  # and towards being a drum
+OVERLAP, SMOOTHNESS, KICK, DRUM_THRESHOLD = 6.2, 1.6, 4.7, 4.5  # and towards being a drum
 KICK_HZ = 40, 150
 MEDIAN = 17  # frames (0.8 s), or bands
 
@@ -57,7 +57,7 @@ def measure(grid: Grid, spectrum: np.ndarray) -> np.ndarray:
     return np.stack([magnitudes, np.sqrt(np.maximum(0.5 - together / total, 0)), left / total], 1)
 
 
-def describe(atoms: Atoms) -> np.ndarray:
+def describe(atoms: Atoms, drum_odds: np.ndarray) -> np.ndarray:
     """One point for each atom, such that the atoms of one instrument lie close together."""
     consecutive = np.diff(atoms.frames.starts) == 1
     roughness = np.abs(np.diff(atoms.quanta, axis=0))[consecutive].sum(0) / atoms.quanta.sum(0)
@@ -66,7 +66,7 @@ def describe(atoms: Atoms) -> np.ndarray:
         [
             TIMBRE * np.sqrt(atoms.profiles),
             ROUGHNESS * roughness,
-            DRUM * np.tanh(percussiveness(atoms)),
+            DRUM * np.tanh(drum_odds),
             *(weight * atoms.mean_of(values) for weight, values in stereo),
         ]
     )
@@ -75,12 +75,12 @@ def describe(atoms: Atoms) -> np.ndarray:
 def percussiveness(atoms: Atoms) -> np.ndarray:
     """For each atom, the log-odds that it belongs to a drum."""
     levels = atoms.sample.magnitudes / np.float32(atoms.features.level)
-    lasting, broad = (np.square(running_median(levels, MEDIAN, axis)) for axis in (0, 1))
+    lasting, broad = np.square(running_median(levels, MEDIAN)), np.square(running_median(levels.T, MEDIAN).T)
     overlap = atoms.mean_of(broad / (lasting + broad + np.float32(1e-18)))
 
     weights = atoms.features.band_weights
     densities = atoms.profiles / weights
-    smoothness = np.minimum(running_median(densities, MEDIAN, 1), densities) @ weights
+    smoothness = np.minimum(running_median(densities.T, MEDIAN).T, densities) @ weights
 
     # A kick drum is narrow and rings, so median filters take it for a note.
     magnitudes = normalised(atoms.features.magnitudes(atoms.solution.spectra), atoms.grid.widths)

@@ -14,14 +14,19 @@ class _Cut(NamedTuple):
 
 
 def cluster(points: np.ndarray, masses: np.ndarray, count: int) -> list[np.ndarray]:
-    """Cut the most spread-out group across its main axis until there are `count`, then settle them by k-means."""
+    """Cut the most spread-out group across its main axis until there are `count`, then settle them."""
     points, masses = points.astype(np.float64), masses.astype(np.float64)
     cuts = [_cut(points, masses, np.arange(len(points)))]
     while len(cuts) < count:
         cuts.sort(key=lambda cut: cut.spread)
         cuts += [_cut(points, masses, half) for half in cuts.pop().halves]
 
-    groups = [cut.group for cut in cuts]
+    return settle(points, masses, [cut.group for cut in cuts])
+
+
+def settle(points: np.ndarray, masses: np.ndarray, groups: list[np.ndarray]) -> list[np.ndarray]:
+    """A few steps of k-means, stopping before a group would empty."""
+    count = len(groups)
     for _ in range(SETTLING_STEPS):
         centres = np.array([np.average(points[group], 0, masses[group]) for group in groups])
         nearest = (np.square(centres).sum(1) - 2 * points @ centres.T).argmin(1)

@@ -9,7 +9,7 @@ from ..native.arrays import normalised, power
 from ..settings import Analysis, Settings
 from .features import Features
 from .frames import Frames
-from .problem import Problem, spread_picks
+from .problem import Prior, Problem, spread_picks
 from .sample import Sample
 from .solver import Schedule, fitting, solve
 
@@ -18,6 +18,7 @@ TAPER = np.exp(-1.5 * np.linspace(-1, 1, 5, dtype=np.float32) ** 2)  # an atom s
 ATOMS, SPARSITY = 128, 1.02
 LEARNING = Schedule(12)  # few passes keep atoms like real moments of the sound, which explain other sounds badly
 LIKENESS = 30  # how sharply a stack starts out with the atoms that it resembles
+USABLE_BAND = 0.45  # of a lower sample rate; anti-aliasing filters take the rest
 FLOOR = 1e-4  # of the mean, under every atom: the same sound, less heavily filtered, must not be impossible
 
 
@@ -36,6 +37,10 @@ class LearnedSound:
         atoms = resampled(self.atoms, self.band_hz, grid.hz[:bands])
         atoms += np.float32(FLOOR) * atoms.mean((1, 2), keepdims=True)
         return normalised((atoms * grid.widths[:bands] ** WIDTH_POWER).reshape(len(atoms), -1))
+
+    def bands_covered(self, grid: Grid) -> int:
+        """How many of a grid's bands this sound has been heard in."""
+        return max(2, int(np.searchsorted(grid.hz, USABLE_BAND * self.rate))) if self.rate < grid.rate else grid.bands
 
     def magnitudes(self, hz: np.ndarray) -> np.ndarray:
         """The examples at these frequencies."""
@@ -59,7 +64,7 @@ def learn_atoms(grid: Grid, sample: Sample, settings: Settings, like: LearnedSou
     parts = np.array_split(np.arange(len(frames)), len(frames) // 512 + 1)
     likeness = np.concatenate([np.sqrt(normalised(frames[part].stacks())) @ roots for part in parts])
     activations = normalised(np.exp(LIKENESS * (likeness - likeness.max(1, keepdims=True))))
-    problem = Problem(frames, spectra, activations=activations, prior=_sparse)
+    problem = Problem(frames, spectra, activations=activations, prior=sparsity(SPARSITY))
     atoms = solve(problem, fitting(settings, LEARNING)).spectra.reshape(-1, frames.span, frames.bands)
     stored = atoms / features.band_weights
     return LearnedSound(grid.analysis, grid.rate, grid.hz, features.exponent, features.taper, stored, sample.magnitudes)
@@ -71,5 +76,6 @@ def exemplars(frames: Frames, picks: np.ndarray, blur: float) -> np.ndarray:
     return normalised(stacks + np.float32(blur) * stacks.mean(0))
 
 
-def _sparse(shares: np.ndarray, frames: Frames) -> np.ndarray:
-    return normalised(power(shares, SPARSITY))
+def sparsity(exponent: float) -> Prior:
+    """A prior that favours few atoms at a time, by raising their shares to a power a little over 1."""
+    return lambda shares, _: normalised(power(shares, exponent))

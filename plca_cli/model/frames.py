@@ -73,4 +73,4 @@ class Frames:
         quanta = np.zeros((len(self.features) + self.span - 1, len(spectra)), np.float32)
         quanta[self.starts + self.span - 1] = activations * self.totals.astype(np.float32)[:, None]
         lagged = np.lib.stride_tricks.sliding_window_view(quanta, self.span, 0)[..., ::-1]
-        return lagged.reshape(len(self.features), -1) @ spectra.reshape(-1, self.bands)
+        return lagged.reshape(len(self.features), len(spectra) * self.span) @ spectra.reshape(-1, self.bands)

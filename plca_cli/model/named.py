@@ -27,7 +27,6 @@ STRIDE = 2  # stacks overlap so much that every second one is enough
 GUIDED_ATOMS = 32
 REST_BESIDE_ONE, REST_BESIDE_SEVERAL = (32, 0.0), (8, 0.05)  # its atoms and its penalty
 FAINT_REST_PENALTY = 0.1  # for each factor of e by which the unlabelled stretches are quieter than the recording
-USABLE_BAND = 0.45  # of a lower sample rate; anti-aliasing filters take the rest
 IMAGE_ROWS, IMAGE_RUN = 750, 125
 
 
@@ -38,19 +37,18 @@ class NamedSeparator(Separator):
         self, grid: Grid, names: list[str], sounds: list[LearnedSound | None], guide: Guide | None, settings: Settings
     ) -> None:
         self.grid, self.names, self._guide, self._settings = grid, names, guide, settings
-        self._known = {number: sound for number, sound in enumerate(sounds) if sound}
-        limit = min((USABLE_BAND * s.rate for s in self._known.values() if s.rate < grid.rate), default=np.inf)
-        self._bands = max(2, int(np.searchsorted(grid.hz, limit)))  # those that every dictionary covers
-        self._features = dictionary_features(grid, self._bands, next(iter(self._known.values()), None))
+        self.sounds = {number: sound for number, sound in enumerate(sounds) if sound}
+        self._bands = min((sound.bands_covered(grid) for sound in self.sounds.values()), default=grid.bands)
+        self._features = dictionary_features(grid, self._bands, next(iter(self.sounds.values()), None))
         self.context = len(self._features.taper) - 1
-        self._ensemble = Ensemble({n: sound.spectra(grid, self._bands) for n, sound in self._known.items()}, {})
-        self._referee = trained_referee(tuple(self._known.values()), grid, self._bands, settings.seed)
+        self._ensemble = Ensemble({n: sound.spectra(grid, self._bands) for n, sound in self.sounds.items()}, {})
+        self._referee = trained_referee(tuple(self.sounds.values()), grid, self._bands, settings.seed)
         self._image = StereoImage(len(names), grid.bands)
         self._image_is_fixed = False
 
     def adapt(self, sample: Sample) -> None:
         """Learn what only the recording can tell: the sources without a dictionary, and where all of them stand."""
-        if unknown := [number for number in range(len(self.names)) if number not in self._known]:
+        if unknown := [number for number in range(len(self.names)) if number not in self.sounds]:
             self._learn(sample, unknown)
         if sample.measures.shape[1] > 1:
             step = IMAGE_RUN * (len(sample.measures) // IMAGE_ROWS + 1)
@@ -116,7 +114,7 @@ class NamedSeparator(Separator):
             shares = (shares + np.float32(1e-9)) * (is_open | ~is_open.any(0))
         masks = soft_masks(shares, settings.mask_power or MASK_POWER)
         if self._referee:
-            known, judged = list(self._known), slice(self._referee.bands)
+            known, judged = list(self.sounds), slice(self._referee.bands)
             joint = power(shares[known, :, judged], OWN_SAY) * power(self._referee.shares(magnitudes), REFEREES_SAY)
             sharpness = (settings.mask_power or MASK_POWER) / MASK_POWER
             masks[known, :, judged] = masks[known, :, judged].sum(0) * soft_masks(joint, sharpness)

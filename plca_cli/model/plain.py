@@ -22,7 +22,7 @@ def fit_plain(
 ) -> Solution:
     # Larger models have more equally good optima, and each pass costs more: they can stop sooner.
     tolerance = min(7e-4 * (k / 8) ** 0.75, 5e-3)
-    schedule = fitting(settings, Schedule(MOST_PASSES, MOMENTUM, tolerance, warm_start=spectra is None))
+    schedule = fitting(settings, Schedule(MOST_PASSES, MOMENTUM, tolerance=tolerance, warm_start=spectra is None))
     if spectra is None:
         merged = schedule.warm_start and activations is None and k <= 2 * SPARE_COMPONENTS
         spectra = (_merged_spectra if merged else random_spectra)(frames, k, np.random.default_rng(settings.seed))

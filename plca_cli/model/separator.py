@@ -1,7 +1,9 @@
 """What fitting leaves behind, and all that rendering needs to know of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,7 @@ class Separator(ABC):
     context: int = 0
     log_likelihood: Sequence[float] = ()  # of the fit, one a pass; empty if nothing was learned from the input
     notes: Sequence[str] = ()  # what the fit decided that the user should hear about
+    facts: Mapping[str, Any] = MappingProxyType({})  # and what the run's record should keep of that
 
     @abstractmethod
     def masks(self, spectrum: np.ndarray, first: int) -> np.ndarray:

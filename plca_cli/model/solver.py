@@ -23,6 +23,7 @@ class Schedule:
 
     passes: int
     momentum: float = 0.0  # how much of each step is repeated in the next, at most
+    overshoot: float = 0.0  # how much of the E step is taken again, before any prior
     tolerance: float = 0.0  # stop once a pass removes less than this share of the divergence
     warm_start: bool = False  # first solve for a thinned copy of the frames
     measure: bool = True  # without the likelihood, no frame's result depends on any other's
@@ -46,7 +47,9 @@ def solve(problem: Problem, schedule: Schedule) -> Solution:
     for _ in range(schedule.passes):
         counts = _count(problem, counter, believed, learn, schedule.measure)
         previous = spectra, activations
-        activations = problem.prior(counts.activations, frames) if problem.prior else counts.activations
+        shares = counts.activations
+        shares = extrapolated(shares, normalised(believed), schedule.overshoot) if schedule.overshoot else shares
+        activations = problem.prior(shares, frames) if problem.prior else shares
         if counts.spectra is not None:
             unchanged = frozen | ~counts.spectra.any(1)
             spectra = np.where(unchanged[:, None], problem.spectra, normalised(counts.spectra))

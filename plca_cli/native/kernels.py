@@ -190,3 +190,36 @@ def adam(slopes: Array, rate: float, means: Array, squares: Array, values: Array
         means[i] = f32(0.9) * means[i] + slope
         squares[i] = f32(0.99) * squares[i] + slope * slope
         values[i] -= f32(rate) * means[i] / (np.sqrt(squares[i]) + f32(1e-3))
+
+
+@exported(float32[:, ::1], float32[::1], float32[:, ::1])
+def smooth(values: Array, weights: Array, out: Array) -> None:
+    """Weighted sums of neighbouring rows. The first and last rows stand in for those beyond."""
+    for row in range(len(values)):
+        for i in range(values.shape[1]):
+            out[row, i] = ZERO
+        for tap in range(len(weights)):
+            source, weight = values[min(max(row + tap - len(weights) // 2, 0), len(values) - 1)], weights[tap]
+            for i in range(values.shape[1]):
+                out[row, i] += weight * source[i]
+
+
+@exported(float32[:, ::1], float32[:, ::1], float32[:, ::1])
+def median(padded: Array, lowest: Array, out: Array) -> None:
+    """Running medians down the columns, by insertion into the lower half of a sorted list, which needs no branch.
+
+    `lowest` is scratch: a row for each place in that half, and one for the value being inserted.
+    """
+    half, columns = len(lowest) - 1, out.shape[1]
+    for row in range(len(out)):
+        for count in range(2 * half - 1):
+            for i in range(columns):
+                lowest[half, i] = padded[row + count, i]
+            for place in range(min(count, half)):
+                held, carried = lowest[place], lowest[half]
+                for i in range(columns):
+                    held[i], carried[i] = min(held[i], carried[i]), max(held[i], carried[i])
+            for i in range(columns if count < half else 0):
+                lowest[count, i] = lowest[half, i]
+        for i in range(columns):
+            out[row, i] = lowest[half - 1, i]

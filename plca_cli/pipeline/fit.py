@@ -1,14 +1,12 @@
 """Pass 1: from a request and a recording to a fitted model."""
 
-from collections.abc import Callable
 from dataclasses import replace
-
-import numpy as np
 
 from ..dsp.grid import Grid
 from ..errors import PlcaError
 from ..model import character, named
 from ..model.blind import fit_blind
+from ..model.denoising import Denoiser
 from ..model.guide import Guide
 from ..model.sample import Sample, draw_sample
 from ..model.separator import Separator
@@ -16,9 +14,9 @@ from ..settings import Settings
 from .learning import learn
 from .recordings import Recording
 from .request import Request, Source
-from .sampling import measured_runs, run_length, runs_in
+from .sampling import Measure, magnitudes_only, measured_runs, run_length, runs_in
 
-BLIND_SECONDS, NAMED_SECONDS = 200, 120  # how much of a long recording stands for all of it
+BLIND_SECONDS, NAMED_SECONDS, DENOISE_SECONDS = 200, 120, 90  # how much of a long recording stands for all of it
 
 
 def fit(recording: Recording, request: Request, *, live: bool = False) -> Separator:
@@ -27,6 +25,10 @@ def fit(recording: Recording, request: Request, *, live: bool = False) -> Separa
     grid = Grid(request.analysis, recording.info.rate)
     if request.task == "named":
         return _fit_named(recording, grid, request, live)
+    if request.task == "denoise":
+        noises = [source.dictionary for source in request.pointed if source.dictionary]
+        sample = _sample(recording, grid, magnitudes_only, DENOISE_SECONDS)
+        return Denoiser(grid, sample, noises, request.auto_noise, request.settings)
     stems = request.groups if request.task == "components" else {name: [z] for z, name in enumerate(request.stems)}
     return fit_blind(grid, _sample(recording, grid, character.measure, BLIND_SECONDS), request.settings, stems)
 
@@ -59,13 +61,13 @@ def _fit_named(recording: Recording, grid: Grid, request: Request, live: bool) -
 def _sample(
     recording: Recording,
     grid: Grid,
-    measure: Callable[[Grid, np.ndarray], np.ndarray],
+    measure: Measure,
     seconds: float,
     guide: Guide | None = None,
 ) -> Sample:
     most = runs_in(grid, seconds)
     needed = set(guide.telling_frames(most // 2) // run_length(grid)) if guide else set()
-    return draw_sample(measured_runs(recording, grid, lambda spectrum: measure(grid, spectrum)), most, needed)
+    return draw_sample(measured_runs(recording, grid, measure), most, needed)
 
 
 def _check_labels(recording: Recording, request: Request, seconds: float) -> None:

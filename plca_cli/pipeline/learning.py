@@ -12,7 +12,7 @@ from ..model.dictionary import ATOMS, TAPER, LearnedSound, learn_atoms
 from ..model.sample import Sample, draw_sample
 from ..settings import MAX_DICTIONARY_BYTES, Analysis, Settings
 from .recordings import Recording
-from .sampling import SAMPLE_BYTES, measured_runs, runs_in
+from .sampling import SAMPLE_BYTES, magnitudes_only, measured_runs, runs_in
 
 SAMPLE_SECONDS = 180
 SECONDS_PER_ATOM = 1  # more atoms are given a larger sample
@@ -50,7 +50,7 @@ class _ClipReader:
         """A silent clip has none."""
         rate = clip.info.rate
         own = self.grids[rate] = self.grids.get(rate) or Grid(self.grid.analysis, rate)
-        sample = draw_sample(measured_runs(clip, own, lambda spectrum: own.magnitudes(spectrum)[:, None]), self.most)
+        sample = draw_sample(measured_runs(clip, own, magnitudes_only), self.most)
         self.seconds += sample.frames * own.frame_seconds
         level = np.sqrt((np.square(sample.magnitudes, dtype=np.float64) @ own.widths).mean())
         if level < 1e-25:

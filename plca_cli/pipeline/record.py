@@ -51,6 +51,7 @@ def describe_run(recording: Recording, request: Request, survey: Survey, files: 
         },
         "stems": stems,
         "log_likelihood": list(separator.log_likelihood),
+        **separator.facts,
         "notes": list(separator.notes),
         "warnings": [recording.warning] if recording.warning else [],
         "versions": {"plca": VERSION, "python": platform.python_version(), "numpy": np.__version__},

@@ -13,7 +13,7 @@ from .recordings import Recording
 
 TILE_BYTES = 12_000_000
 WORKING_BYTES = 200_000_000  # for all the tiles under way
-MOST_FRAMES = 256
+MOST_FRAMES = 400
 LIVE_SECONDS = 0.25
 
 

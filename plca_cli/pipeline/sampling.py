@@ -17,6 +17,13 @@ FEWEST_FRAMES_IN_RUN = 16
 MOST_MEASURES = 5
 
 
+Measure = Callable[[Grid, np.ndarray], np.ndarray]  # from a spectrum to frames by measures by bands
+
+
+def magnitudes_only(grid: Grid, spectrum: np.ndarray) -> np.ndarray:
+    return grid.magnitudes(spectrum)[:, None]
+
+
 def run_length(grid: Grid) -> int:
     return min(max(grid.frames_in(RUN_SECONDS), FEWEST_FRAMES_IN_RUN), 128)
 
@@ -27,13 +34,11 @@ def runs_in(grid: Grid, seconds: float) -> int:
     return max(4, frames // run_length(grid))
 
 
-def measured_runs(
-    recording: Recording, grid: Grid, measure: Callable[[np.ndarray], np.ndarray]
-) -> Iterator[np.ndarray]:
+def measured_runs(recording: Recording, grid: Grid, measure: Measure) -> Iterator[np.ndarray]:
     """`measure` of the recording's spectrum, in runs of about a second."""
 
     def measure_tile(tile: Tile) -> np.ndarray:
-        return measure(grid.transform.forward(tile))
+        return measure(grid, grid.transform.forward(tile))
 
     length = run_length(grid)
     frames = min(max(1, TILE_BYTES // (4 * grid.transform.window * recording.info.channels)), RUNS_IN_TILE * length)
