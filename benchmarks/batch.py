@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -42,6 +43,7 @@ def main() -> None:
     parser.add_argument("--inputs", type=int, default=10_000, help="for the memory run")
     options = parser.parse_args()
 
+    warnings.filterwarnings("ignore", module="sklearn")  # the recipe stops before it converges
     loader.load()
     audio, rate = sf.read(options.audio, dtype="float32", always_2d=True)
     cores = threads.available()

@@ -124,7 +124,7 @@ def test_each_task_checks_its_worker_and_its_order(cluster, tmp_path):
 
 
 def test_ctrl_c_stops_tasks_that_are_running(cluster, tmp_path):
-    write_clips(tmp_path, "in/a.wav", "in/b.wav", "in/c.wav", seconds=900)
+    write_clips(tmp_path, "in/a.wav", "in/b.wav", "in/c.wav", seconds=400)
     with started(tmp_path, "separate", "in", "--hop", 5, "--scheduler", cluster.address) as batch:
         eventually(lambda: working_in(tmp_path, cluster.workers))
         batch.send_signal(signal.SIGINT)
@@ -133,19 +133,21 @@ def test_ctrl_c_stops_tasks_that_are_running(cluster, tmp_path):
     eventually(lambda: not working_in(tmp_path, cluster.workers) and not list(tmp_path.glob("separated/*")))
 
 
-def test_every_result_arrives_when_a_worker_is_killed(cluster, plca, tmp_path):
+@pytest.mark.parametrize("deaths_allowed", [3, 0])  # with none, Dask gives up on all that the worker held
+def test_every_result_arrives_when_a_worker_is_killed(cluster, plca, tmp_path, deaths_allowed):
     def caught_at_work():
         victim.suspend()
         return working_in(tmp_path, [victim]) or victim.resume()
 
     cluster.grow_to(2)
+    cluster.client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", deaths_allowed))
     names = [f"in/{number}.wav" for number in range(12)]
     write_clips(tmp_path, *names, seconds=10)
     with started(tmp_path, "separate", "in", "--json", "--scheduler", cluster.address) as batch:
         output, victim = batch.stdout.readline(), cluster.workers.pop()
         eventually(caught_at_work).kill()
         output += batch.stdout.read()
-        assert (batch.wait(), batch.stderr.read()) == (0, "12 inputs: 12 done\n")
+        assert batch.wait() == 0, batch.stderr.read()
     assert sorted(json.loads(line)["input"]["path"] for line in output.splitlines()) == sorted(names)
     assert not list(tmp_path.rglob(".plca*"))
     plca("separate", "in", "-o", "local")

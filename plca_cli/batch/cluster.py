@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -25,25 +25,33 @@ def run_on_cluster(
 ) -> Generator[Outcome, None, None]:
     """Outcomes as they come. `output` is the folder above all results. Closing the generator stops the work."""
     with _connected(address) as client:
-        from distributed import as_completed, wait
+        from distributed import KilledWorker, as_completed, wait
 
-        waiting, running, ended = iter(tasks), dict[Any, Task](), as_completed(loop=client.loop)
+        running: dict[Any, Task] = {}
+
+        def work_through(waiting: Iterator[Task], most: int | None) -> Iterator[tuple[Task, Any]]:
+            ended = as_completed(loop=client.loop)
+            while True:
+                room = (most or max(FEWEST_IN_FLIGHT, 2 * sum(client.nthreads().values()))) - len(running)
+                for task in islice(waiting, max(0, room)):
+                    future = client.submit(remote.separate, ticket, task, threads or 1, pure=False)
+                    running[future] = task
+                    ended.add(future)
+                if not running:
+                    return
+                yield from ((running.pop(future), future) for future in ended.next_batch())
+
         try:
             with remote.issued(order, output) as ticket:
                 _check_workers(client, ticket, max(tasks, key=lambda task: task.size))
-
-                def hand_out() -> None:
-                    most = jobs or max(FEWEST_IN_FLIGHT, 2 * sum(client.nthreads().values()))
-                    for task in islice(waiting, max(0, most - len(running))):
-                        future = client.submit(remote.separate, ticket, task, threads or 1, pure=False)
-                        running[future] = task
-                        ended.add(future)
-
-                hand_out()
-                for futures in ended.batches():
-                    outcomes = [_outcome(running.pop(future), future) for future in futures]
-                    hand_out()
-                    yield from outcomes
+                # Dask blames a worker's death on all that was queued there, so each suspect gets a try alone.
+                suspects = []
+                for task, future in work_through(iter(tasks), jobs):
+                    if jobs != 1 and future.status == "error" and isinstance(future.exception(), KilledWorker):
+                        suspects.append(task)
+                    else:
+                        yield _outcome(task, future)
+                yield from starmap(_outcome, work_through(iter(suspects), 1))
         finally:
             if running and client.status == "running":  # with the ticket gone, they clear their work and end
                 with suppress(Exception):
@@ -58,7 +66,8 @@ def _connected(address: str) -> Iterator[Any]:
     except ImportError as error:
         raise PlcaError(subject, "Dask is not installed", "install plca-cli[cluster]") from error
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # its failures are reported here, in one line
+    for name in "distributed", "distributed.client", "tornado.application":  # their failures get one line from here
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     warnings.filterwarnings("ignore", module="distributed")
     try:
         client = Client(address, timeout=CONNECT_SECONDS)

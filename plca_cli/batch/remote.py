@@ -23,6 +23,7 @@ from ..io.disk import reading, writing
 from ..io.run_file import Record
 from ..job import Order
 from ..settings import VERSION
+from .allocator import keep_freed_memory
 from .tasks import Task, attempt
 
 SECONDS_BETWEEN_LOOKS = 0.2
@@ -88,4 +89,5 @@ def _order(ticket: Ticket) -> Order:
         raise PlcaError(ticket.path, "it was changed during the batch", "run the command again")
     # For good: a job's own limit ends with it, and would be lifted under the worker's other threads.
     threadpool_limits(1, "blas")
+    keep_freed_memory()
     return pickle.loads(data)

@@ -13,6 +13,7 @@ from types import FrameType
 
 from ..errors import PlcaError
 from ..job import Order
+from .allocator import keep_freed_memory
 from .tasks import Outcome, Task, attempt, clear_after
 
 GRACE_SECONDS = 3  # for a stopped worker to clear its work away
@@ -85,6 +86,7 @@ def _serve(connection: Connection, order: Order) -> None:
     threading.Thread(target=_follow_parent, daemon=True).start()
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    keep_freed_memory()
     with suppress(EOFError, OSError):
         while True:
             task, threads = connection.recv()
