@@ -42,7 +42,7 @@ def voices(examples, tmp_path_factory):
     """Options that make the command a filter for the low voice of talk.wav."""
     folder = tmp_path_factory.mktemp("voices")
     for name in "low", "high":
-        learn = ["learn-dict", f"{examples}/train/{name}.ogg@0-12", "-o", folder / f"{name}.npz"]
+        learn = ["learn-dict", f"{examples}/train/{name}.ogg@0-12", "-k", "24", "-o", folder / f"{name}.npz"]
         subprocess.run([sys.executable, "-m", "plca_cli", *learn], check=True, capture_output=True)
     return ["-d", str(folder / "low.npz"), "-d", str(folder / "high.npz"), "--no-rest", "--only", "low"]
 
