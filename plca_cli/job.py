@@ -69,7 +69,8 @@ def run(job: Job, progress: Progress = unwatched) -> Record:
         finished = None if delivery.force else folder.finished(identity)
         stems, kinds = _still_to_do(job, finished)
         if finished and not stems and not kinds:
-            return finished | {"folder": str(job.output), "up_to_date": True}
+            named_as_now = finished["input"] | {"path": recording.name}
+            return finished | {"input": named_as_now, "folder": str(job.output), "up_to_date": True}
         if not finished:
             folder.claim([*stems.values(), *(name for kind in kinds for name in kind.FILES)])
 

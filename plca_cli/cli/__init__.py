@@ -30,7 +30,9 @@ def plca() -> None:
 def main() -> None:
     # plca brings its own threads; BLAS's would only slow the start.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    signal.signal(signal.SIGTERM, _terminate)
+    for name in "SIGTERM", "SIGHUP":
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
+            signal.signal(getattr(signal, name), _terminate)
     for stream in sys.stdout, sys.stderr:
         with contextlib.suppress(AttributeError):  # a closed stream is None
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

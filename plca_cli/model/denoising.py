@@ -22,13 +22,13 @@ from .solver import Schedule, fitting, solve
 
 WIDTH_POWER, TILT = 0.6, 1.1
 FLOOR_ATOMS, COMB_ATOMS, BROAD_ATOMS = 5, 48, 6
-LEARNING, INFERENCE = Schedule(12, overshoot=0.5), Schedule(16, overshoot=0.5, measure=False)
+LEARNING, INFERENCE = Schedule(10, overshoot=0.5), Schedule(16, overshoot=0.5, measure=False)
 TRIAL = Schedule(12, measure=False)
 FREE_PENALTY = 0.13
 NOISE_ODDS, NOISE_ODDS_POWER = 0.8, 0.9  # that a free atom is noise, if the example uses it as much as the input does
 PRESENT = 0.007  # the noise's power in pauses, against the input's, at which events are half believed
-BIAS, MODELLED, NEAR, WIDE, SLOW = 0.25, 0.33, 0.35, 0.38, 0.12  # the mask's log-odds: weights of four estimates of SNR
-PAUSES_NAMED = 6
+MODELLED, NEAR, WIDE, SLOW = 0.33, 0.35, 0.38, 0.12  # the mask's log-odds: weights of four estimates of SNR
+PAUSE_SHARE, LONGEST_PAUSE_SECONDS, PAUSES_NAMED = 0.2, 2, 6
 
 
 class Denoiser(Separator):
@@ -48,7 +48,9 @@ class Denoiser(Separator):
             examples.append(example_from_pauses(recording, pauses))
             self._report_pauses(sample.frame_of_row[sounding][pauses])
         random = np.random.default_rng(settings.seed)
-        self._learn(Frames.of(recording), [Noise(grid, example, weights, random) for example in examples])
+        frames = Frames.of(recording)
+        activations = self._learn(frames, [Noise(grid, example, weights, random) for example in examples])
+        self._doubt_events(frames, activations, _silent_pauses(sounding, grid))
 
     def masks(self, spectrum: np.ndarray, first: int) -> np.ndarray:
         frames = Frames.of(self._features(self.grid.magnitudes(spectrum)) + TINY)
@@ -57,8 +59,7 @@ class Denoiser(Separator):
         wanted += 1e-4 * noise
         observed = np.square(frames.features) / noise
         log_odds = (
-            BIAS
-            + MODELLED * np.log(wanted / noise)
+            MODELLED * np.log(wanted / noise)
             + NEAR * np.log(running_mean(observed, 3) + 0.1)
             + WIDE * np.log(blurred(running_mean(observed, 5), 2) + 0.1)
             + SLOW * np.log(blurred(running_mean(wanted, 15), 2) / blurred(running_mean(noise, 15), 2))
@@ -73,7 +74,7 @@ class Denoiser(Separator):
         magnitudes, free = self._features.magnitudes(self._spectra), len(self._prior.free_starts)
         return [magnitudes[-free:], magnitudes[:-free]]
 
-    def _learn(self, frames: Frames, noises: list[Noise]) -> None:
+    def _learn(self, frames: Frames, noises: list[Noise]) -> np.ndarray:
         """Free atoms start as voices would be, and learn some of the noise too. The examples tell how much of each."""
         grid = self.grid
         floors = np.vstack([triangles(grid, FLOOR_ATOMS) * noise.floor for noise in noises])
@@ -96,12 +97,15 @@ class Denoiser(Separator):
         odds = NOISE_ODDS * (in_examples / in_input) ** NOISE_ODDS_POWER
         self._noisiness = dense(np.r_[np.ones(frozen.sum()), odds / (1 + odds)])
         self._prior = replace(prior, free_penalties=FREE_PENALTY + self._noisiness[~frozen])
+        return solution.activations
 
-        # Real noise goes on when the wanted sound pauses; what noise atoms steal from that sound stops with it.
-        noise, wanted = self._powers(frames, solution.activations)
-        loudness = running_mean(wanted.sum(1), 9)
-        heard = noise.sum(1)[loudness <= np.quantile(loudness, 0.3)].mean() / np.square(frames.features).sum(1).mean()
-        self._noisiness[len(floors) :] *= float(heard) ** 3 / (float(heard) ** 3 + PRESENT**3)
+    def _doubt_events(self, frames: Frames, activations: np.ndarray, silent_pauses: int) -> None:
+        """Real noise goes on when the wanted sound pauses; what noise atoms steal from that sound stops with it."""
+        noise, wanted = (powers.sum(1) for powers in self._powers(frames, activations))
+        pauses = round(PAUSE_SHARE * (len(frames) + silent_pauses)) + 1
+        quietest = np.argsort(running_mean(wanted, 9))[: max(0, pauses - silent_pauses)]
+        heard = float(noise[quietest].sum() / pauses / np.square(frames.features).sum(1).mean())
+        self._noisiness[len(self._prior.floor_levels) :] *= heard**3 / (heard**3 + PRESENT**3)
 
     def _powers(self, frames: Frames, activations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the noise and of the wanted sound."""
@@ -115,6 +119,12 @@ class Denoiser(Separator):
         more = f" and {len(pauses) - len(longest)} shorter ones" if len(pauses) > len(longest) else ""
         self.notes = [f"learned the noise from the pauses at {','.join(f'{a:g}-{b:g}' for a, b in longest)}{more}"]
         self.facts = {"pauses": pauses}
+
+
+def _silent_pauses(sounding: np.ndarray, grid: Grid) -> int:
+    """Frames of digital silence between sounds. Longer silences are padding or edits, and prove nothing."""
+    gaps = np.diff(np.flatnonzero(sounding)) - 1
+    return int(gaps[gaps <= grid.frames_in(LONGEST_PAUSE_SECONDS)].sum())
 
 
 def _example(sound: LearnedSound, grid: Grid, weights: np.ndarray) -> np.ndarray:

@@ -36,6 +36,7 @@ def describe_run(recording: Recording, request: Request, survey: Survey, files: 
         {"name": name, "file": files.get(number), **description}
         for number, (name, description) in enumerate(zip(separator.names, survey.descriptions(), strict=True))
     ]
+    clips = [sound.recording for source in request.pointed for sound in source.examples]
     if request.task == "components":
         for stem, members in zip(stems, request.groups.values(), strict=True):
             stem["components"] = [z + 1 for z in members]
@@ -53,6 +54,6 @@ def describe_run(recording: Recording, request: Request, survey: Survey, files: 
         "log_likelihood": list(separator.log_likelihood),
         **separator.facts,
         "notes": list(separator.notes),
-        "warnings": [recording.warning] if recording.warning else [],
+        "warnings": list(dict.fromkeys(heard.warning for heard in (recording, *clips) if heard and heard.warning)),
         "versions": {"plca": VERSION, "python": platform.python_version(), "numpy": np.__version__},
     }

@@ -1,0 +1,117 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile as sf
+from hypothesis import given
+from hypothesis import strategies as st
+
+import plca_cli
+from plca_cli import Dictionary, PlcaError, UsageError
+
+
+@pytest.fixture(scope="module")
+def stored(examples, tmp_path_factory):
+    path = tmp_path_factory.mktemp("dictionaries") / "bird.npz"
+    plca_cli.learn_dictionary(*sf.read(examples / "bird.wav"), 4).save(path)
+    return path
+
+
+def rewritten(stored, path, about=None, **arrays):
+    with np.load(stored) as archive:
+        held = dict(archive)
+    np.savez(path, **held | {"about": json.dumps(json.loads(held["about"].item()) | (about or {}))} | arrays)
+    return path
+
+
+def test_the_command_and_the_api_learn_the_same(plca, tmp_path, examples, stored):
+    plca("learn-dict", examples / "bird.wav", "-o", "wren.npz", "-k", 4)
+    learned, expected = Dictionary.load(tmp_path / "wren.npz"), Dictionary.load(stored)
+    assert (learned.name, expected.name, len(learned.atoms)) == ("wren", "bird", 4)
+    assert np.array_equal(learned.atoms, expected.atoms) and np.array_equal(learned.examples, expected.examples)
+
+
+def test_learn_dict_is_up_to_date_or_refuses_or_replaces(plca, tmp_path, examples):
+    line = "learn-dict", examples / "bird.wav", "-o", "x.npz", "--name", "wren"
+    plca(*line)
+    before = (tmp_path / "x.npz").read_bytes()
+    assert "up to date" in plca(*line).stderr
+    assert "--force" in plca(*line, "-k", 2, status=1).stderr
+    assert (tmp_path / "x.npz").read_bytes() == before
+    plca(*line, "-k", 2, "--force")
+    assert len(Dictionary.load(tmp_path / "x.npz").atoms) == 2
+
+
+def test_inspect(plca, tmp_path, stored):
+    shown = plca("inspect", stored, "--plot", "atoms.png").stdout
+    assert all(fact in shown for fact in ("bird", "120 ms", "16000 Hz"))
+    assert (tmp_path / "atoms.png").read_bytes().startswith(b"\x89PNG")
+    assert json.loads(plca("inspect", stored, "--json").stdout)["atoms"] == 4
+
+
+def test_a_file_in_format_1_still_finds_its_sound(examples):
+    """This file is never remade: it stands for what users have stored."""
+    dictionary = Dictionary.load(Path(__file__).parent / "stored" / "bird-format-1.npz")
+    bird, rate = sf.read(examples / "bird.wav", dtype="float32")
+    hum = 0.1 * np.sin(2 * np.pi * 200 * np.arange(len(bird)) / rate)
+    found = plca_cli.separate(bird + hum, rate, dictionaries=[dictionary], rest_k=1)["bird"]
+    assert np.square(found - bird).sum() < 0.2 * np.square(bird).sum()
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ({"about": {"format_version": 2}}, "upgrade plca"),
+        ({"about": {"format": "other"}}, "not a plca dictionary"),
+        ({"about": {"name": "../x"}}, "is a path"),
+        ({"about": {"window_ms": 1e9}}, "damaged"),
+        ({"about": {"hop_ms": 0}}, "damaged"),
+        ({"about": {"rate": None}}, "damaged"),
+        ({"taper": np.ones(2)}, "damaged"),
+        ({"atoms": np.full((4, 5, 244), np.nan)}, "damaged"),
+        ({"atoms": np.array([print], object)}, "damaged"),
+        ({"examples": np.ones((9, 3))}, "damaged"),
+    ],
+)
+def test_a_bad_dictionary_is_refused(stored, tmp_path, change, message):
+    with pytest.raises(PlcaError, match=f"bad.npz.*{message}"):
+        Dictionary.load(rewritten(stored, tmp_path / "bad.npz", **change))
+
+
+def test_other_numpy_files_are_refused(tmp_path):
+    np.savez(tmp_path / "other.npz", W=np.ones(3))
+    np.save(tmp_path / "array.npy", np.ones(3))
+    (tmp_path / "empty.npz").touch()
+    for path in tmp_path.iterdir():
+        with pytest.raises(PlcaError, match="not a plca dictionary"):
+            Dictionary.load(path)
+
+
+def test_a_file_that_unpacks_too_far_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "big.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("atoms.npy", bytes(300_000_000))
+    with pytest.raises(PlcaError, match="unpacks to 300 MB"):
+        Dictionary.load(tmp_path / "big.npz")
+
+
+@given(st.data())
+def test_damage_anywhere_is_refused_or_harmless(stored, data):
+    content = bytearray(stored.read_bytes())
+    content[data.draw(st.integers(0, len(content) - 1) | st.integers(-400, -1))] ^= 0x55
+    damaged = stored.with_name("damaged.npz")
+    damaged.write_bytes(content)
+    try:
+        assert np.array_equal(Dictionary.load(damaged).atoms, Dictionary.load(stored).atoms)
+    except PlcaError as error:
+        assert "damaged.npz" in str(error)
+
+
+def test_clashing_dictionaries_are_refused_with_the_cause(examples, stored):
+    audio, rate = sf.read(examples / "bird.wav")
+    usual, other = Dictionary.load(stored), plca_cli.learn_dictionary(audio, rate, name="other", window=60)
+    with pytest.raises(UsageError, match=r"other.*--window 60.*--window 120"):
+        plca_cli.separate(audio, rate, dictionaries=[usual, other])
+    with pytest.raises(UsageError, match="two sources"):
+        plca_cli.separate(audio, rate, dictionaries=[usual, usual])
