@@ -1,0 +1,99 @@
+"""When each source sounds and how loud each stem is, gathered from the pieces as they pass."""
+
+import itertools
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from ..io.events_file import Event, write_events, write_levels
+from ..io.labels import write_labels
+from ..io.run_file import Record
+from ..model.calls import stretches
+from ..model.denoising import Denoiser
+from ..model.guide import Label
+from ..model.matching import matchers_for
+from ..model.named import NamedSeparator
+from ..settings import REST, Delivery
+from .render import Piece
+from .survey import Survey
+
+GAP_SECONDS, SHORTEST_SECONDS = 0.2, 0.06
+HOLD = 0.9  # an event that reaches the threshold lasts while its score is above this part of it
+ROW_SECONDS, SILENCE_DB = 0.1, -120
+
+
+class Events:
+    """It keeps a few bytes a frame of each stem: about 3 MB for ten hours."""
+
+    FILES: ClassVar[tuple[str, ...]] = ("events.csv", "labels.txt", "levels.csv")
+
+    def __init__(self, survey: Survey, delivery: Delivery) -> None:
+        separator = survey.separator
+        self._survey, self._grid, self._names = survey, separator.grid, separator.names
+        self._threshold = delivery.threshold
+        leftover = "noise" if isinstance(separator, Denoiser) else REST
+        sounds = separator.sounds if isinstance(separator, NamedSeparator) else {}
+        sources = [stem for stem, name in enumerate(self._names) if name != leftover]
+        self._matchers = {stem: matchers_for(sounds.get(stem), self._grid) for stem in sources}
+        self._levels = _Levels(len(self._names), self._grid.frames_in(ROW_SECONDS))
+
+    def add(self, piece: Piece) -> None:
+        energies = piece.energies.mean(1)
+        self._levels.add(np.einsum("stb,stb,tb->ts", piece.masks, piece.masks, energies))
+        named = piece.masks[list(self._matchers)].sum(0)
+        for stem, matchers in self._matchers.items():
+            for matcher in matchers:
+                matcher.add(energies, piece.masks[stem], named - piece.masks[stem])
+
+    def found(self, threshold: float) -> list[Event]:
+        """The events in order of time, once every piece has been added."""
+        events = (event for stem in self._matchers for event in self._events_of(stem, threshold))
+        return sorted(events, key=lambda event: event.start)
+
+    def write(self, folder: Path, record: Record, home: Path) -> None:
+        table, labels, levels = (folder / name for name in self.FILES)
+        events = self.found(self._threshold)
+        write_events(table, record["input"]["path"], events)
+        write_labels(labels, (Label(event.source, event.start, event.end) for event in events))
+        times = itertools.count(0, self._levels.frames * self._grid.frame_seconds)
+        write_levels(levels, self._names, zip(times, self._levels.rows(), strict=False))
+        sources = [event.source for event in events]
+        counts = {self._names[stem]: sources.count(self._names[stem]) for stem in self._matchers}
+        record["events"] = {"threshold": self._threshold, "counts": counts}
+
+    def _events_of(self, stem: int, threshold: float) -> Iterator[Event]:
+        grid, duration = self._grid, self._survey.samples / self._grid.rate
+        scores = np.max([matcher.scores() for matcher in self._matchers[stem]], axis=0)
+        for first, stop in stretches(scores > HOLD * threshold, grid.frames_in(GAP_SECONDS)).tolist():
+            start, end = (min(max(0, (frame - 0.5) * grid.frame_seconds), duration) for frame in (first, stop))
+            score = round(float(scores[first:stop].max()), 2)
+            if score >= threshold and end - start >= SHORTEST_SECONDS:
+                yield Event(self._names[stem], start, end, score)
+
+
+class _Levels:
+    """Each stem's mean power over rows of `frames` frames, kept as tenths of a decibel."""
+
+    def __init__(self, stems: int, frames: int) -> None:
+        self.frames = frames
+        self._tenths = array("h")
+        self._spare = np.empty((0, stems), np.float32)
+
+    def add(self, powers: np.ndarray) -> None:
+        powers = np.vstack([self._spare, powers])
+        whole, self._spare = np.split(powers, [len(powers) // self.frames * self.frames])
+        means = whole.reshape(-1, self.frames, powers.shape[1]).mean(1)
+        self._tenths.frombytes(np.rint(10 * _decibels(means)).astype(np.int16).tobytes())
+
+    def rows(self) -> Iterator[list[float]]:
+        for row in np.frombuffer(self._tenths, np.int16).reshape(-1, self._spare.shape[1]):
+            yield [tenths / 10 for tenths in row.tolist()]
+        if len(self._spare):
+            yield _decibels(self._spare.mean(0)).tolist()
+
+
+def _decibels(powers: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(np.maximum(powers, 10 ** (SILENCE_DB / 10)))
