@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from plca_cli.dsp.grid import Grid
 from plca_cli.dsp.masks import soft_masks
+from plca_cli.dsp.smoothing import running_mean, running_median
 from plca_cli.dsp.stft import Transform
 from plca_cli.settings import DICTIONARY_ANALYSIS, PLAIN_ANALYSIS
 
@@ -56,6 +58,16 @@ def test_band_energies_add_up_to_the_mean_square():
     grid = Grid(DICTIONARY_ANALYSIS, 8000)
     energies = grid.energies(spectrogram(grid.transform, [3 * noise(80_000, 1)], 64))
     assert energies.sum((1, 2)).mean() == pytest.approx(9, rel=0.03)
+
+
+@given(st.integers(1, 40), st.integers(1, 20), st.sampled_from([1, 3, 17]))
+def test_running_filters_agree_with_scipy(rows, columns, width):
+    values = np.abs(noise(rows, columns))
+    padded = np.pad(values, ((width, width), (0, 0)), "symmetric")
+    assert np.array_equal(running_median(values, width), ndimage.median_filter(padded, (width, 1))[width:-width])
+    np.testing.assert_allclose(
+        running_mean(values, width), ndimage.uniform_filter1d(values, width, 0, mode="nearest"), 1e-4
+    )
 
 
 def test_masks_sum_to_one_at_any_level():

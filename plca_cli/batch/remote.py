@@ -22,8 +22,8 @@ from ..errors import PlcaError
 from ..io.disk import reading, writing
 from ..io.run_file import Record
 from ..job import Order
+from ..native.allocator import keep_freed_memory
 from ..settings import VERSION
-from .allocator import keep_freed_memory
 from .tasks import Task, attempt
 
 SECONDS_BETWEEN_LOOKS = 0.2

@@ -13,7 +13,7 @@ from types import FrameType
 
 from ..errors import PlcaError
 from ..job import Order
-from .allocator import keep_freed_memory
+from ..native.allocator import keep_freed_memory
 from .tasks import Outcome, Task, attempt, clear_after
 
 GRACE_SECONDS = 3  # for a stopped worker to clear its work away

@@ -10,6 +10,7 @@ from ..batch.tasks import Task
 from ..errors import PlcaError, UsageError
 from ..io.run_file import Record
 from ..job import Job, Order, run
+from ..native.allocator import keep_freed_memory
 from ..settings import MAX_THREADS, OUTPUT_FOLDER, check_number
 from . import piping
 from .console import progress_bar, show_log
@@ -19,6 +20,7 @@ from .summary import print_regrouping, print_result
 
 def separate_inputs(command: str, options: dict[str, Any]) -> int:
     show_log(options["quiet"])
+    keep_freed_memory()
     inputs, output = options["inputs"], options["output"] or Path(OUTPUT_FOLDER)
     is_batch = len(inputs) > 1 or (inputs[0] != STANDARD_STREAM and is_folder(inputs[0]))
     _check_usage(options, output, is_batch)

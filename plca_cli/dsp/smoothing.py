@@ -9,10 +9,11 @@ from ..native.loader import call
 
 
 def running_median(values: np.ndarray, width: int) -> np.ndarray:
-    """Down the columns, over an odd number of rows."""
-    out, scratch = np.empty(values.shape, np.float32), np.empty((width // 2 + 2, values.shape[1]), np.float32)
-    call("median", dense(np.pad(values, ((width // 2, width // 2), (0, 0)), "symmetric")), scratch, out)
-    return out
+    """Down the columns of non-negative values, over an odd width. Their bits sort as integers, which is faster."""
+    padded = dense(np.pad(values, ((width // 2, width // 2), (0, 0)), "symmetric")).view(np.int32)
+    out, scratch = np.empty(values.shape, np.int32), np.empty((width // 2 + 2, values.shape[1]), np.int32)
+    call("median", padded, scratch[1:], scratch[0], out)
+    return out.view(np.float32)
 
 
 def running_mean(values: np.ndarray, width: int) -> np.ndarray:

@@ -21,8 +21,8 @@ from .solver import MOMENTUM, Schedule, fitting, solve
 EXPONENT, WIDTH_POWER, MASK_POWER = 1.3, 0.9, 2.0
 ATOMS, DRUM_ATOMS, SPAN = 32, 64, 4
 FITTED_STACKS = 1000
-LEARNING = Schedule(60, MOMENTUM, tolerance=5e-4)
-INFERENCE = Schedule(8, MOMENTUM, measure=False)
+LEARNING = Schedule(36, MOMENTUM, overshoot=0.5, tolerance=2e-3)
+INFERENCE = Schedule(6, MOMENTUM, overshoot=0.5, measure=False)
 
 
 @dataclass

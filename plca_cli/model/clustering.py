@@ -26,14 +26,16 @@ def cluster(points: np.ndarray, masses: np.ndarray, count: int) -> list[np.ndarr
 
 def settle(points: np.ndarray, masses: np.ndarray, groups: list[np.ndarray]) -> list[np.ndarray]:
     """A few steps of k-means, stopping before a group would empty."""
-    count = len(groups)
+    belongs = np.zeros((len(groups), len(points)), bool)
+    for number, group in enumerate(groups):
+        belongs[number, group] = True
     for _ in range(SETTLING_STEPS):
-        centres = np.array([np.average(points[group], 0, masses[group]) for group in groups])
-        nearest = (np.square(centres).sum(1) - 2 * points @ centres.T).argmin(1)
-        if len(set(nearest)) < count:
+        centres = (belongs * masses) @ points / (belongs @ masses)[:, None]
+        nearest = (np.square(centres).sum(1) - 2 * points @ centres.T).argmin(1) == np.c_[: len(groups)]
+        if not nearest.any(1).all() or np.array_equal(nearest, belongs):
             break
-        groups = [np.flatnonzero(nearest == number) for number in range(count)]
-    return groups
+        belongs = nearest
+    return list(map(np.flatnonzero, belongs))
 
 
 def _cut(points: np.ndarray, masses: np.ndarray, group: np.ndarray) -> _Cut:

@@ -49,5 +49,5 @@ def transposed(matrix: np.ndarray) -> np.ndarray:
     if matrix.T.flags.c_contiguous:
         return dense(matrix.T)
     out = np.empty(matrix.shape[::-1], np.float32)
-    call("transpose", dense(matrix), out)
+    call("transpose", dense(matrix).reshape(-1), *matrix.shape, out.reshape(-1))
     return out

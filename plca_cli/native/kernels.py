@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numba import complex64, float32, float64, int64, uint32
+from numba import complex64, float32, float64, int32, int64, uint32
 
 from .export import exported, inlined
 from .vectors import exp2, f32, log2, product
@@ -140,21 +140,22 @@ def overlap_add(frames: Array, window: Array, hop: int, first: int, out: Array) 
                 target[i] += source[i] * weights[i]
 
 
-@exported(float32[:, ::1], float32[:, ::1])
-def transpose(values: Array, out: Array) -> None:
+@exported(float32[::1], int64, int64, float32[::1])
+def transpose(values: Array, rows: int, columns: int, out: Array) -> None:
     """Mostly for going between interleaved and separate channels, where NumPy's copy takes one value at a time."""
-    rows, columns = values.shape
     if rows == 2:  # a constant size lets these two loops become shuffles
+        left, right = values[:columns], values[columns:]
         for i in range(columns):
-            out.flat[2 * i], out.flat[2 * i + 1] = values[0, i], values[1, i]
+            out[np.uint64(2 * i)], out[np.uint64(2 * i + 1)] = left[i], right[i]
     elif columns == 2:
+        left, right = out[:rows], out[rows:]
         for i in range(rows):
-            out[0, i], out[1, i] = values.flat[2 * i], values.flat[2 * i + 1]
+            left[i], right[i] = values[np.uint64(2 * i)], values[np.uint64(2 * i + 1)]
     else:
         for first in range(0, columns, 64):
             for row in range(rows):
                 for column in range(first, min(first + 64, columns)):
-                    out[np.uint64(column), row] = values[row, np.uint64(column)]
+                    out[np.uint64(column * rows + row)] = values[np.uint64(row * columns + column)]
 
 
 @exported(complex64[:, :, ::1], int64[::1], float32[:, :, ::1])
@@ -204,22 +205,22 @@ def smooth(values: Array, weights: Array, out: Array) -> None:
                 out[row, i] += weight * source[i]
 
 
-@exported(float32[:, ::1], float32[:, ::1], float32[:, ::1])
-def median(padded: Array, lowest: Array, out: Array) -> None:
-    """Running medians down the columns, by insertion into the lower half of a sorted list, which needs no branch.
-
-    `lowest` is scratch: a row for each place in that half, and one for the value being inserted.
-    """
-    half, columns = len(lowest) - 1, out.shape[1]
+@exported(int32[:, ::1], int32[:, ::1], int32[::1], int32[:, ::1])
+def median(padded: Array, lowest: Array, carried: Array, out: Array) -> None:
+    """Running medians down the columns, by insertion into the `lowest` half of a sorted list, which needs no branch."""
     for row in range(len(out)):
-        for count in range(2 * half - 1):
-            for i in range(columns):
-                lowest[half, i] = padded[row + count, i]
-            for place in range(min(count, half)):
-                held, carried = lowest[place], lowest[half]
-                for i in range(columns):
-                    held[i], carried[i] = min(held[i], carried[i]), max(held[i], carried[i])
-            for i in range(columns if count < half else 0):
-                lowest[count, i] = lowest[half, i]
-        for i in range(columns):
-            out[row, i] = lowest[half - 1, i]
+        for count in range(2 * len(lowest) - 1):
+            _copy(padded[row + count], carried)
+            for place in range(min(count, len(lowest))):
+                for i in range(len(carried)):
+                    a, b = lowest[place, i], carried[i]
+                    lowest[place, i], carried[i] = min(a, b), max(a, b)
+            if count < len(lowest):
+                _copy(carried, lowest[count])
+        _copy(lowest[-1], out[row])
+
+
+@inlined
+def _copy(source: Array, target: Array) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
