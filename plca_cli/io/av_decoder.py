@@ -11,9 +11,9 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from plca_cli.io.audio_info import AudioInfo, wav_order
-from plca_cli.io.decoder import Decoder, NotAudio
-from plca_cli.io.pipe import ReplayingPipe
+from .audio_info import AudioInfo, wav_order
+from .decoder import Decoder, NotAudio
+from .pipe import ReplayingPipe
 
 # Containers that hold their own audio. Playlists (hls, concat, dash, sdp ...) would open other files or URLs.
 CONTAINERS = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plca_cli.io.audio_info import AudioInfo
+from .audio_info import AudioInfo
 
 
 class NotAudio(Exception):

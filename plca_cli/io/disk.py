@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from plca_cli.errors import PlcaError
+from ..errors import PlcaError
 
 MAKE_ROOM = "free some space, or choose another disk with -o"
 READ_FAILURES = {

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from plca_cli.io import signatures
-from plca_cli.io.disk import reading
-from plca_cli.io.run_file import RUN_FILE, read_record
+from . import signatures
+from .disk import reading
+from .run_file import RUN_FILE, read_record
 
 AUDIO_SUFFIXES = frozenset(
     {

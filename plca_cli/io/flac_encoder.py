@@ -5,8 +5,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from plca_cli.io import pcm
-from plca_cli.io.audio_info import AudioInfo
+from . import pcm
+from .audio_info import AudioInfo
 
 # What FLAC means by each number of channels, when it is told no other layout
 DEFAULT_LAYOUTS = ("mono", "stereo", "3.0", "quad", "5.0(side)", "5.1(side)", "6.1", "7.1")

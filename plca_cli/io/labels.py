@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from plca_cli.errors import PlcaError
-from plca_cli.io.disk import reading, writing
-from plca_cli.io.output import check_name
-from plca_cli.model.guide import Label
+from ..errors import PlcaError
+from ..model.guide import Label
+from .disk import reading, writing
+from .output import check_name
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 TAB = re.compile(r"\s*\t\s*")

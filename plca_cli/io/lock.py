@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from plca_cli.errors import PlcaError
+from ..errors import PlcaError
 
 LOCK_ATTEMPTS = 20
 

@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from plca_cli.errors import PlcaError, UsageError
-from plca_cli.io.disk import require_space, writing
-from plca_cli.io.lock import locked
-from plca_cli.io.run_file import FORMAT_VERSION, RUN_FILE, Record, read_record
-from plca_cli.io.staging import Staging
+from ..errors import PlcaError, UsageError
+from .disk import require_space, writing
+from .lock import locked
+from .run_file import FORMAT_VERSION, RUN_FILE, Record, read_record
+from .staging import Staging
 
 __all__ = ["ResultFolder", "check_name", "require_space", "result_file"]
 

@@ -10,16 +10,16 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
-from plca_cli.errors import PlcaError
-from plca_cli.io import signatures
-from plca_cli.io.audio_info import AudioInfo
-from plca_cli.io.decoder import Decoder, NotAudio
-from plca_cli.io.disk import reading
-from plca_cli.io.finder import AUDIO_SUFFIXES, find_audio
-from plca_cli.io.pipe import ReplayingPipe
-from plca_cli.io.wav_decoder import WavDecoder
-from plca_cli.io.wav_header import read_header
-from plca_cli.settings import MAX_CHANNELS, MAX_RATE, MAX_SAMPLE, MIN_RATE
+from ..errors import PlcaError
+from ..settings import MAX_CHANNELS, MAX_RATE, MAX_SAMPLE, MIN_RATE
+from . import signatures
+from .audio_info import AudioInfo
+from .decoder import Decoder, NotAudio
+from .disk import reading
+from .finder import AUDIO_SUFFIXES, find_audio
+from .pipe import ReplayingPipe
+from .wav_decoder import WavDecoder
+from .wav_header import read_header
 
 __all__ = ["AUDIO_SUFFIXES", "AudioFile", "AudioInfo", "AudioStream", "find_audio"]
 
@@ -119,12 +119,12 @@ class AudioFile(_Recording):
             if header.encoding.is_pcm:
                 return WavDecoder(file, header, self._location.stat().st_size)
         if signatures.SNDFILE.match(head):
-            from plca_cli.io.sndfile_decoder import SndfileDecoder
+            from .sndfile_decoder import SndfileDecoder
 
             with suppress(NotAudio):
                 return SndfileDecoder(self._location, cleanup)
         if head and not signatures.PLAYLIST.match(head):
-            from plca_cli.io.av_decoder import AvDecoder
+            from .av_decoder import AvDecoder
 
             with suppress(NotAudio):
                 return AvDecoder(self._location, cleanup)
@@ -156,7 +156,7 @@ class AudioStream(_Recording):
                 return WavDecoder(self._file, header)
         head = bytes(self._pipe.seen)
         if head and not signatures.PLAYLIST.match(head):
-            from plca_cli.io.av_decoder import AvDecoder
+            from .av_decoder import AvDecoder
 
             with suppress(NotAudio):
                 return AvDecoder(self._pipe, self._cleanup)

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from plca_cli.io.audio_info import AudioInfo, wav_order
-from plca_cli.io.decoder import Decoder, NotAudio
+from .audio_info import AudioInfo, wav_order
+from .decoder import Decoder, NotAudio
 
 UNKNOWN_FRAMES = 1 << 40  # libsndfile gives its largest integer for a length that it does not know
 OVERSTATED_DATA = re.compile(r"(?:SSND|data|Data Size) *: (\d+) \(should be (\d+)\)")  # in libsndfile's log
@@ -65,7 +65,7 @@ class SndfileDecoder(Decoder):
 
     def _salvage(self, start: int, frames: int) -> Iterator[np.ndarray]:
         """What follows frame `start`. libsndfile stops at the first damage, whereas FFmpeg finds its way past it."""
-        from plca_cli.io.av_decoder import AvDecoder
+        from .av_decoder import AvDecoder
 
         self.damaged = True
         with suppress(NotAudio), ExitStack() as cleanup:
@@ -79,7 +79,7 @@ class SndfileDecoder(Decoder):
 
     def _speakers(self) -> list[str]:
         """The speaker of each channel, as libsndfile delivers them. Only FFmpeg reads every format's layout."""
-        from plca_cli.io.av_decoder import stated_speakers
+        from .av_decoder import stated_speakers
 
         speakers = stated_speakers(self._path)
         if self._file.format == "OGG" and wav_order(speakers)[0]:

@@ -9,7 +9,7 @@ import os
 import shutil
 from pathlib import Path
 
-from plca_cli.io.run_file import RUN_FILE, Record, read_record, write_record
+from .run_file import RUN_FILE, Record, read_record, write_record
 
 
 class Staging:

@@ -8,9 +8,9 @@ from io import BufferedIOBase
 
 import numpy as np
 
-from plca_cli.io import pcm
-from plca_cli.io.decoder import Decoder
-from plca_cli.io.wav_header import UNKNOWN_SIZE, WavHeader
+from . import pcm
+from .decoder import Decoder
+from .wav_header import UNKNOWN_SIZE, WavHeader
 
 # What taggers append, often without counting it in the file's stated size
 CHUNK_OR_TAG = re.compile(rb"\0?(LIST|id3 |ID3|TAG|APETAGEX|cue |smpl|acid|bext|iXML|_PMX|JUNK)")

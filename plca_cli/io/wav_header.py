@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from plca_cli.io.audio_info import SPEAKERS, AudioInfo
-from plca_cli.io.decoder import NotAudio
-from plca_cli.io.pcm import INTEGER, Encoding
+from .audio_info import SPEAKERS, AudioInfo
+from .decoder import NotAudio
+from .pcm import INTEGER, Encoding
 
 EXTENSIBLE = 0xFFFE
 PLAIN_GUID = bytes.fromhex("000000001000800000aa00389b71")  # each follows a two-byte format tag

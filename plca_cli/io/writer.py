@@ -6,12 +6,12 @@ from typing import BinaryIO, Protocol, Self
 
 import numpy as np
 
-from plca_cli.errors import PlcaError, UsageError
-from plca_cli.io import pcm
-from plca_cli.io.audio_info import AudioInfo
-from plca_cli.io.disk import reading, writing
-from plca_cli.io.wav_decoder import WavDecoder
-from plca_cli.io.wav_header import build_header, read_header
+from ..errors import PlcaError, UsageError
+from . import pcm
+from .audio_info import AudioInfo
+from .disk import reading, writing
+from .wav_decoder import WavDecoder
+from .wav_header import build_header, read_header
 
 FLAC_MAX_CHANNELS = 8
 FLAC_MAX_RATE = 655_350
@@ -63,7 +63,7 @@ class StemWriter:
         self._encoder: _Encoder
         with writing(path):
             if format == "flac":
-                from plca_cli.io.flac_encoder import FlacEncoder
+                from .flac_encoder import FlacEncoder
 
                 self._encoder = FlacEncoder(path, info, int(bits))
             else:

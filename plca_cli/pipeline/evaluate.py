@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from plca_cli.dsp.metrics import LIMIT_DB, Comparison
-from plca_cli.errors import PlcaError
-from plca_cli.io.disk import reading
-from plca_cli.io.reader import AUDIO_SUFFIXES, AudioFile
+from ..dsp.metrics import LIMIT_DB, Comparison
+from ..errors import PlcaError
+from ..io.disk import reading
+from ..io.reader import AUDIO_SUFFIXES, AudioFile
 
 LENGTH_TOLERANCE_SECONDS = 0.5  # more than any codec's padding
 BLOCK_VALUES = 1 << 20  # over all files and channels

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+AUDIO ?= examples/audio/song.wav
+
+.PHONY: demo test lint bench quality
+
+demo: $(VENV)/installed-base
+	$(BIN)/plca separate examples/audio/song.wav -k 8 --report --force
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -rs
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-bench
+	$(BIN)/python -m benchmarks.speed "$(AUDIO)"
+	$(BIN)/python -m benchmarks.table "$(AUDIO)"
+
+quality: $(VENV)/installed-bench
+	$(BIN)/python -m benchmarks.quality "$(or $(CORPUS),$(error give a folder, as in make quality CORPUS=corpus))"
+
+$(VENV)/installed-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable ".$(if $(filter base,$*),,[$*])"
+	touch $@
