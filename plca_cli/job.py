@@ -100,8 +100,9 @@ def _separate(
         with StemFiles(list(paths.values()), recording.info, delivery) as files:
             for piece in render(Watched(recording, "writing", progress), separator, list(paths)):
                 files.write(piece.audio)
-                for observer in survey, *extras:
-                    observer.add(piece)
+                survey.add(piece)
+                for extra in extras:
+                    extra.add(piece)
     record = describe_run(recording, request, survey, {number: path.name for number, path in paths.items()})
     timings = {"fit": round(fitted - started, 3), "render": round(time.perf_counter() - fitted, 3)}
     output = {"format": delivery.format, "bits": delivery.bits, "gain": files.gain}
@@ -128,6 +129,6 @@ def _still_to_do(job: Job, finished: Record | None) -> tuple[dict[int, str], lis
 def _stem_files(job: Job) -> dict[int, str]:
     """The file name of each stem that is wanted, by its number."""
     request, delivery = job.order.request, job.order.delivery
-    prefix = f"{Path(job.name or job.input).stem.lstrip('.')}-" if delivery.prefix else ""
+    prefix = f"{Path(job.name or job.input).stem.lstrip('.') or 'input'}-" if delivery.prefix else ""
     wanted = request.chosen(delivery.only) if delivery.audio else []
     return {number: f"{prefix}{request.stems[number]}.{delivery.format}" for number in wanted}

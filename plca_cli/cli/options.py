@@ -17,9 +17,10 @@ PATH = click.Path(path_type=Path, readable=False)  # whoever opens it says what 
 class Option(click.Option):
     """An option with a heading in the help. Given twice, one that takes a single value is an error."""
 
-    def __init__(self, *names: Any, heading: str = "Options", **traits: Any) -> None:
+    def __init__(self, names: list[str], heading: str = "Options", **traits: Any) -> None:
         self.heading, self._once = heading, not (traits.get("multiple") or traits.get("is_flag"))
-        super().__init__(*names, **traits | ({"multiple": True} if self._once else {}))
+        traits["multiple"] = not traits.get("is_flag")
+        super().__init__(names, **traits)
 
     def process_value(self, ctx: click.Context, value: Any) -> Any:
         values = super().process_value(ctx, value)

@@ -57,7 +57,7 @@ class Transform:
     def forward(self, tile: Tile) -> np.ndarray:
         """Frames by channels by bins, margins included, divided by the window's length."""
         frames = sliding_window_view(transposed(tile.samples), self.window, axis=1)[:, :: self.hop].swapaxes(0, 1)
-        spectrum = np.empty((*frames.shape[:2], self.window // 2 + 1), np.complex64)
+        spectrum: np.ndarray = np.empty((*frames.shape[:2], self.window // 2 + 1), np.complex64)
         for batch in self._batches(0, len(frames), frames.shape[1]):
             # Without a `norm`, NumPy takes a detour through float64.
             np.fft.rfft(np.multiply(frames[batch], self._analysis, order="C"), norm="forward", out=spectrum[batch])

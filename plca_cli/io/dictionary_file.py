@@ -43,7 +43,7 @@ class Dictionary(LearnedSound):
                     about = _about(path, archive)
                     arrays = {key: archive[key].astype(kind, casting="same_kind") for key, kind in ARRAYS.items()}
                 analysis = Analysis(float(about["window_ms"]), float(about["hop_ms"]), int(about["resolution"]))
-                facts = {"name": str(about["name"]), "training": dict(about["training"])}
+                facts: dict[str, Any] = {"name": str(about["name"]), "training": dict(about["training"])}
                 dictionary = cls(analysis, int(about["rate"]), exponent=float(about["exponent"]), **arrays, **facts)
                 dictionary._check()
             except MALFORMED as error:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..errors import PlcaError
 from . import signatures
 from .disk import reading
 from .run_file import RUN_FILE, read_record
@@ -35,7 +36,11 @@ def _search(folder: Path, visited: set[Path]) -> Iterator[Path]:
     results = set(record["files"]) if record else set()
     for path in (folder / name for name in names if name not in results):
         if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
-            yield from _search(path, visited)
+            try:
+                yield from _search(path, visited)
+            except PlcaError:
+                if path.name != "lost+found":
+                    yield path  # whoever opens it reports it, and it fails alone
         elif path.suffix.lower() in AUDIO_SUFFIXES or _starts_like_audio(path):
             yield path
 

@@ -131,7 +131,7 @@ def _example(sound: LearnedSound, grid: Grid, weights: np.ndarray) -> np.ndarray
     """A sound's frames as features at this grid's pace, less digital silence and the frames that overlap it."""
     bands = sound.bands_covered(grid)
     magnitudes = sound.magnitudes(grid.hz[:bands])
-    sounding = sound.examples.any(1)
+    sounding = sound.examples.max(1) > 0
     inner = running_mean(sounding, 5) > 0.999
     magnitudes = magnitudes[inner if inner.sum() > sounding.sum() / 2 else sounding]
     picks = np.arange(0, len(magnitudes), grid.analysis.hop_ms / sound.analysis.hop_ms).astype(int)

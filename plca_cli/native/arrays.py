@@ -1,13 +1,17 @@
 """The general-purpose kernels as array functions. All take and return float32."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .loader import call
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
-def dense(values: np.ndarray) -> np.ndarray:
+
+def dense(values: "ArrayLike") -> np.ndarray:
     """`values` as the kernels need them: float32, row after row."""
     return np.ascontiguousarray(values, np.float32)
 

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-inlined = njit(
+inlined = njit(  # type: ignore[call-overload]
     fastmath={"reassoc", "contract", "nsz"},  # sums may be reordered and fused, nothing more
     error_model="numpy",
     forceinline=True,

@@ -16,7 +16,8 @@ from threadpoolctl import ThreadpoolController
 
 from ..settings import MAX_THREADS, check_number
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 

@@ -23,7 +23,10 @@ LOG_SERIES = tuple(map(f32, (0.16818659, -0.26796386, 0.29611957, -0.35952446, 0
 EXP_SERIES = tuple(map(f32, (0.001893754, 0.008949591, 0.055860337, 0.24014182, 0.6931545, 0.9999999)))
 
 
-@intrinsic
+generated: Any = intrinsic  # its stubs take the typing context for an argument of the caller's
+
+
+@generated
 def product(typing: Any, out: Any, left: Any, right: Any, keep: Any) -> Any:
     """`out = left @ right`, added to `out` if `keep`. Both sides of `out` are multiples of 8.
 

@@ -50,8 +50,10 @@ class InputFile(AudioFile):
 class ArrayRecording:
     """Samples, or samples by channels, in memory."""
 
+    warning: str | None = None
+
     def __init__(self, audio: np.ndarray, rate: int, name: str = "audio") -> None:
-        self.name, self.warning = name, None
+        self.name = name
         check_number("rate", rate or 0, MIN_RATE, MAX_RATE)
         if rate != int(rate):
             raise UsageError(f"rate {rate}", "it is not a whole number", "give samples per second")
