@@ -7,15 +7,17 @@ import numpy as np
 
 from ..dsp.grid import Grid
 from ..dsp.smoothing import blurred, running_mean
+from ..native.arrays import dense
 from .dictionary import LearnedSound
 
 BAND_STEP, KNEE_HZ = 0.03, 300  # coarse bands lie 3% apart, and evenly below the knee
 BACKGROUND_QUANTILE, FLUTTER = 0.2, 1.5  # steady noise seldom passes this many times its background
-CONTRAST, CLEAR_CONTRAST = 3, 16  # how many times over the background a call must rise
+CONTRAST, CLEAR_CONTRAST = 3, 8  # how many times over the background a call must rise
 REACH = 0.45  # the call is whatever rises by this part of its peak's decibels
 CALL_DEPTH, EDGE_DEPTH, SILENCE_DEPTH = 0.03, 0.15, 0.003  # of a peak's magnitude
 SYLLABLE_GAP_SECONDS, LONGEST_SECONDS = 0.12, 2.5
-MOST_CALLS, FAINTEST_CALL = 12, 0.4
+MOST_CALLS, FAINTEST_CALL = 12, 0.5
+RUMBLE_HZ = 200
 LONG_EXAMPLE_SECONDS, CALLS_ENERGY = 3, 0.5
 
 
@@ -30,19 +32,38 @@ class Repertoire:
         top = grid.hz[sound.bands_covered(grid) - 1]
         hz = KNEE_HZ * np.expm1(np.arange(BAND_STEP, np.log1p(top / KNEE_HZ) + BAND_STEP, BAND_STEP))
         example = np.sqrt(np.square(sound.magnitudes(grid.hz)) @ pooling(grid, hz))
-        rise = _foreground(example, is_long=len(example) > grid.frames_in(LONG_EXAMPLE_SECONDS))
-        if not rise.any():
-            return cls(hz, [], np.flatnonzero(example.any(1)))
-        levels = np.linalg.norm(rise, axis=1)
-        is_sounding = levels > EDGE_DEPTH * levels.max()
-        found = stretches(is_sounding, grid.frames_in(SYLLABLE_GAP_SECONDS))
-        lengths, longest = np.diff(found), grid.frames_in(LONGEST_SECONDS)
-        moments = np.flatnonzero(is_sounding & (lengths.sum() > longest))
-        if lengths.max() > longest:
-            return cls(hz, [], moments)
-        calls = sorted((rise[start:stop] for start, stop in found), key=np.linalg.norm, reverse=True)
-        loud = [call for call in calls if np.linalg.norm(call) > FAINTEST_CALL * np.linalg.norm(calls[0])]
-        return cls(hz, loud[:MOST_CALLS], moments)
+        heard = example.any(1)
+        steady = cls(hz, [], np.flatnonzero(heard))
+        if not heard.any():
+            return steady
+
+        floor = background(example)
+        # Noise flutters as high as a faint call rises, but not over several bands and frames at once.
+        contrast = running_mean(blurred(example / floor, 1), 3) * above_rumble(hz)
+        rise = np.maximum(example - FLUTTER * floor, 0) * (contrast > contrast.max() ** REACH)
+        # A long example that is mostly background may be a machine that clanks: only one clear call counts in it.
+        is_long = len(example) > grid.frames_in(LONG_EXAMPLE_SECONDS)
+        is_doubtful = is_long and np.square(rise).sum() < CALLS_ENERGY * np.square(example).sum()
+        peak = contrast[~_cuts(example, floor, grid)].max(initial=0)
+        if peak < (CLEAR_CONTRAST if is_doubtful else CONTRAST) or not rise.any():
+            return steady
+
+        rise = np.maximum(rise - CALL_DEPTH * rise.max(), 0)
+        levels = np.linalg.norm(rise / floor * above_rumble(hz), axis=1)
+        found = stretches(levels > EDGE_DEPTH * levels.max(), grid.frames_in(SYLLABLE_GAP_SECONDS))
+        strengths = np.array([np.linalg.norm(levels[start:stop]) for start, stop in found])
+        clearest = np.argsort(-strengths)[: 1 if is_doubtful else MOST_CALLS]
+        calls = [rise[slice(*found[n])] for n in clearest if strengths[n] > FAINTEST_CALL * strengths.max()]
+        longest = grid.frames_in(LONGEST_SECONDS)
+        are_short = max(map(len, calls)) <= longest
+        are_all = are_short and (is_doubtful or np.diff(found).sum() <= longest)
+        loudness = np.linalg.norm(rise, axis=1) * (not are_all)
+        return cls(hz, calls if are_short else [], np.flatnonzero(loudness > EDGE_DEPTH * loudness.max()))
+
+
+def above_rumble(hz: np.ndarray) -> np.ndarray:
+    """Weights that fade out the lowest frequencies, where wind, traffic and handling all sound alike."""
+    return dense(hz / np.hypot(hz, RUMBLE_HZ))
 
 
 def background(magnitudes: np.ndarray) -> np.ndarray:
@@ -67,15 +88,7 @@ def stretches(is_on: np.ndarray, gap: int) -> np.ndarray:
     return np.column_stack([np.r_[starts[:1], starts[apart + 1]], np.r_[stops[apart], stops[-1:]]])
 
 
-def _foreground(example: np.ndarray, *, is_long: bool) -> np.ndarray:
-    """What rises well above the background: nothing, if the example is steady."""
-    if not example.any():
-        return example
-    floor = background(example)
-    # Noise flutters as high as a faint call rises, but not over several bands and frames at once.
-    contrast = running_mean(blurred(example / floor, 1), 3)
-    rise = np.maximum(example - FLUTTER * floor, 0) * (contrast > contrast.max() ** REACH)
-    # A long example that is mostly background may be a machine that clanks, so its calls must be clearer.
-    is_doubtful = is_long and np.square(rise).sum() < CALLS_ENERGY * np.square(example).sum()
-    is_steady = contrast.max() < (CLEAR_CONTRAST if is_doubtful else CONTRAST)
-    return np.zeros_like(rise) if is_steady else np.maximum(rise - CALL_DEPTH * rise.max(), 0)
+def _cuts(example: np.ndarray, floor: np.ndarray, grid: Grid) -> np.ndarray:
+    """The frames in which a clip's edge cuts a steady sound. That splashes into other bands, but adds no energy."""
+    near_edge = running_mean(example.max(1, keepdims=True) == 0, 2 * grid.transform.reach + 3)[:, 0] > 0
+    return near_edge & (np.linalg.norm(example, axis=1) < FLUTTER * np.linalg.norm(floor))

@@ -11,14 +11,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..dsp.grid import Grid, resampled
 from ..dsp.smoothing import blurred, running_mean, running_median
-from ..native.arrays import dense, power
-from .calls import EDGE_DEPTH, FLUTTER, Repertoire, background, pooling
+from ..native.arrays import power
+from .calls import EDGE_DEPTH, FLUTTER, Repertoire, above_rumble, background, pooling
 from .dictionary import LearnedSound
 
 TINY = 1e-30
 FAINT_SHARE = 0.02  # a stem with less of the mixture's magnitude than this is leakage
 
-MOST_MOMENTS, RUMBLE_HZ, STEADYING_SECONDS = 256, 150, 0.2
+MOST_MOMENTS, STEADYING_SECONDS, MOST_STEADYING = 256, 0.2, 50
 BARE_LIKENESS = 0.55  # the likeness that scores one half
 NOISE_SHARE, FEATURELESS_BANDS = 0.78, 8  # the most that a stem holds of plain noise, and the blur that makes noise
 
@@ -26,7 +26,8 @@ PITCHES, PACES = (0.94, 0.97, 1.0, 1.03, 1.06), (0.85, 1.0, 1.18)
 FLANK_BANDS, QUIET_SECONDS = 6, 0.12  # around a call, where a click or a drone would sound too
 COMPRESSION, FAINT_RISE, SWELL = 0.8, 0.1, 0.9
 CHANCE_CORRELATION, BARE_CORRELATIONS = 0.3, (0.43, 0.75)  # for a score of 0, and the range for one half
-SMALLNESS, VARIETY = 3.4, 0.03  # what moves a call up that range: few band-seconds, and many calls to choose from
+SMALLNESS, VARIETY = 3.4, 0.045  # what moves a call up that range: few band-seconds, and many calls to choose from
+STEP_SECONDS = 0.04  # shorter frames are pooled to this, or the search would cost their number squared
 BLOCK_SECONDS, MARGIN_SECONDS = 12, 3.5  # a margin holds the longest template
 
 
@@ -72,13 +73,13 @@ class TimbreMatcher(Matcher):
     def __init__(self, sound: LearnedSound, moments: np.ndarray, grid: Grid) -> None:
         super().__init__()
         self._bands = sound.bands_covered(grid)
-        self._weights = dense(grid.hz / np.hypot(grid.hz, RUMBLE_HZ))[: self._bands]  # all rumble is alike
+        self._weights = above_rumble(grid.hz[: self._bands])
         frames = running_mean(sound.magnitudes(grid.hz), 3)[moments[:: len(moments) // MOST_MOMENTS + 1]]
         self._timbres = _unit((frames * np.sqrt(grid.widths))[:, : self._bands] * self._weights)
         # Noise resembles a smooth spectrum closely, so such a one asks for more.
         smoothness = np.vecdot(self._timbres, _unit(blurred(self._timbres, FEATURELESS_BANDS)))
         self._bare = np.maximum(BARE_LIKENESS, NOISE_SHARE * smoothness)
-        self._steadying = grid.frames_in(STEADYING_SECONDS) | 1
+        self._steadying = min(grid.frames_in(STEADYING_SECONDS), MOST_STEADYING) | 1
 
     def add(self, energies: np.ndarray, mask: np.ndarray, rivals: np.ndarray) -> None:
         magnitudes, mask = np.sqrt(energies[:, : self._bands]) * self._weights, mask[:, : self._bands]
@@ -98,13 +99,15 @@ class CallMatcher(Matcher):
         hz, heard = repertoire.hz, np.flatnonzero(np.vstack(repertoire.calls).any(0))
         near = hz[max(0, heard[0] - FLANK_BANDS) : heard[-1] + 1 + FLANK_BANDS]
         self._pooling = pooling(grid, near) / grid.widths[:, None]
-        quiet = (0, 0), (grid.frames_in(QUIET_SECONDS),) * 2, (0, 0)
-        self._templates = [  # each is pitches by frames by bands
+        self._step = grid.frames_in(STEP_SECONDS)
+        step_seconds = self._step * grid.frame_seconds
+        quiet = (0, 0), (max(1, round(QUIET_SECONDS / step_seconds)),) * 2, (0, 0)
+        self._templates = [  # each is pitches by steps by bands
             np.pad([resampled(_paced(call, pace), hz, near / pitch) for pitch in PITCHES], quiet)
-            for call in repertoire.calls
+            for call in map(self._in_steps, repertoire.calls)
             for pace in PACES
         ]
-        areas = np.array([template[0].size * grid.frame_seconds for template in self._templates])
+        areas = np.array([template[0].size * step_seconds for template in self._templates])
         easiest, hardest = BARE_CORRELATIONS
         self._bares = np.minimum(easiest + SMALLNESS / areas + VARIETY * np.log(len(repertoire.calls)), hardest)
         self._block, self._margin = grid.frames_in(BLOCK_SECONDS), grid.frames_in(MARGIN_SECONDS)
@@ -120,8 +123,14 @@ class CallMatcher(Matcher):
     def scores(self) -> np.ndarray:
         return np.concatenate([super().scores(), self._search(self._held)[self._scored :]])
 
+    def _in_steps(self, magnitudes: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(magnitudes, np.arange(0, len(magnitudes), self._step))
+
     def _search(self, magnitudes: np.ndarray) -> np.ndarray:
-        """Each frame gets the score of the best match in which it sounds."""
+        return np.repeat(self._matches(self._in_steps(magnitudes)), self._step)[: len(magnitudes)]
+
+    def _matches(self, magnitudes: np.ndarray) -> np.ndarray:
+        """Each step gets the score of the best match in which it sounds."""
         scores = np.zeros(len(magnitudes), np.float32)
         if not magnitudes.any():
             return scores

@@ -1,0 +1,191 @@
+import csv
+import json
+import os
+
+import numpy as np
+import pytest
+import soundfile as sf
+
+from plca_cli.io.events_file import Event, write_events, write_levels
+from plca_cli.io.labels import read_labels
+from plca_cli.model.calls import stretches
+from plca_cli.pipeline import render as rendering
+from plca_cli.pipeline.events import Events
+from plca_cli.pipeline.fit import fit
+from plca_cli.pipeline.recordings import ArrayRecording
+from plca_cli.pipeline.request import Request, Sound, Source
+from plca_cli.pipeline.survey import Survey
+from plca_cli.settings import EVENT_THRESHOLD, Delivery, Settings
+
+RATE = 16_000
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def times(events):
+    return np.array([(event.start, event.end) for event in events])
+
+
+def found(audio, example, rate=RATE, **settings):
+    recording = ArrayRecording(audio, rate)
+    source = Source("sound", examples=(Sound(ArrayRecording(example, rate)),))
+    survey = Survey(fit(recording, Request(Settings(**settings), (source,))))
+    events = Events(survey, Delivery())
+    for piece in rendering.render(recording, survey.separator, []):
+        survey.add(piece)
+        events.add(piece)
+    return events.found(EVENT_THRESHOLD)
+
+
+def hiss(seconds, seed=0):
+    return 0.02 * np.random.default_rng(seed).standard_normal(int(seconds * RATE))
+
+
+def hum(seconds):
+    return sum(0.05 * np.sin(2 * np.pi * hz * np.arange(int(seconds * RATE)) / RATE) for hz in (310, 620, 1240))
+
+
+@pytest.fixture(scope="module")
+def forest(examples):
+    return sf.read(examples / "forest.flac")[0]
+
+
+@pytest.fixture(scope="module")
+def bird(examples):
+    return sf.read(examples / "bird.wav")[0]
+
+
+@pytest.fixture(scope="module")
+def calls(examples):
+    return times(read_labels(examples / "forest-calls.txt"))
+
+
+def test_one_example_finds_every_call_and_the_labels_guide_another_run(plca, tmp_path, examples, calls):
+    plca("separate", examples / "forest.flac", "--example", f"bird={examples / 'bird.wav'}", "--events", "--no-audio")
+    result = tmp_path / "separated/forest"
+    header, *rows = table(result / "events.csv")
+    assert header == ["file", "source", "start", "end", "score"]
+    assert {tuple(row[:2]) for row in rows} == {(str(examples / "forest.flac"), "bird")}
+    numbers = np.array([row[2:] for row in rows], float)
+    assert numbers[:, :2] == pytest.approx(calls, abs=0.07)
+    assert times(read_labels(result / "labels.txt")) == pytest.approx(numbers[:, :2], abs=1e-3)
+    assert json.loads((result / "run.json").read_text())["events"] == {"threshold": 0.5, "counts": {"bird": 8}}
+    assert not list(result.glob("*.wav"))
+
+    plca("separate", examples / "forest.flac", "--guide", result / "labels.txt", "--events", "-o", "guided")
+    assert times(read_labels(tmp_path / "guided/forest/labels.txt")) == pytest.approx(calls, abs=0.15)
+
+
+def test_a_higher_threshold_keeps_the_better_events(plca, tmp_path, examples):
+    def scores(*options):
+        plca("separate", examples / "forest.flac", "--example", f"bird={examples / 'bird.wav'}", "--events", *options)
+        return [float(row[-1]) for row in table(tmp_path / "separated/forest/events.csv")[1:]]
+
+    every = scores()
+    threshold = sorted(every)[4]
+    assert scores("--threshold", threshold) == [score for score in every if score >= threshold] != every
+
+
+@pytest.mark.parametrize("around", [0, 0.3, 2])
+def test_an_example_may_be_cut_from_the_rain(forest, calls, around):
+    start, end = calls[3] + (-around, around)
+    assert times(found(forest, forest[int(start * RATE) : int(end * RATE)])) == pytest.approx(calls, abs=0.1)
+
+
+@pytest.mark.parametrize("window", [10, 400])
+def test_a_call_is_found_with_any_window(forest, bird, calls, window):
+    assert times(found(forest[: 12 * RATE], bird, window=window)) == pytest.approx(calls[:3], abs=0.25)
+
+
+def test_rain_and_frogs_alone_give_no_events(forest, bird, calls):
+    between = np.split(forest, (RATE * (calls + np.array([-0.1, 0.1]))).astype(int).ravel())[::2]
+    assert found(np.concatenate(between), bird) == []
+
+
+def test_scores_depend_on_neither_the_level_nor_the_peak(forest, bird):
+    scores = [event.score for event in found(forest, bird)]
+    with_bang = np.concatenate([1e-4 * forest, np.zeros(15 * RATE), 10 * hiss(0.1)])
+    assert [event.score for event in found(with_bang, bird)] == pytest.approx(scores, abs=0.03)
+
+
+def test_events_do_not_depend_on_where_pieces_end(forest, bird, monkeypatch):
+    whole = found(forest, bird)
+    monkeypatch.setattr(rendering, "MOST_FRAMES", 37)
+    assert found(forest, bird) == whole
+
+
+def test_a_steady_sound_is_one_long_event():
+    audio = hiss(30)
+    audio[4 * RATE : 27 * RATE] += hum(23)
+    assert times(found(audio, hum(2) + 0.1 * hiss(2, seed=1))) == pytest.approx(np.array([[4, 27]]), abs=0.07)
+
+
+def test_an_instrument_has_events_only_while_it_plays(plca, tmp_path, examples):
+    names = "flute", "piano", "bass", "drums"
+    plca("separate", examples / "song.wav", "--events", *(f"--example={n}={examples}/train/{n}.ogg" for n in names))
+    labels = read_labels(tmp_path / "separated/song/labels.txt")
+
+    def sounding(name):
+        return [s for s in (2, 5, 9, 13) if any(one.start < s < one.end for one in labels if one.name == name)]
+
+    assert [sounding(name) for name in names[:3]] == [[2, 5, 13], [9, 13], [5, 9, 13]]
+
+
+def test_denoise_reports_the_voice_and_not_the_noise(plca, tmp_path, examples):
+    plca("denoise", examples / "interview.wav", "--noise", "0-2", "--events")
+    labels = read_labels(tmp_path / "separated/interview/labels.txt")
+    assert {label.name for label in labels} == {"clean"}
+    assert labels[0].start == pytest.approx(2.1, abs=0.15)
+    assert sum(label.end - label.start for label in labels) > 6
+
+
+def test_blind_components_have_events_and_levels_in_dbfs(plca, tmp_path):
+    clock = np.arange(2 * RATE) / RATE
+    fade = np.minimum(1, 30 * np.sin(np.pi * clock / 2))
+    low, high = (peak * fade * np.sin(2 * np.pi * hz * clock) for peak, hz in [(0.5, 300), (0.05, 3000)])
+    audio = np.concatenate([low, np.zeros(RATE), high])
+    sf.write(tmp_path / "tones.wav", np.column_stack([audio, audio]), RATE, "FLOAT")
+    plca("separate", "tones.wav", "-k", 2, "--events")
+    labels = read_labels(tmp_path / "separated/tones/labels.txt")
+    assert [label.name for label in labels] == ["component-01", "component-02"]
+    assert times(labels) == pytest.approx(np.array([[0, 2], [3, 5]]), abs=0.08)
+    header, *rows = table(tmp_path / "separated/tones/levels.csv")
+    assert header == ["time", "component-01", "component-02"]
+    time, first, second = np.array(rows, float).T
+    assert np.diff(time) == pytest.approx(0.1, abs=0.01)
+    assert time[-1] == pytest.approx(5, abs=0.1)
+    assert np.interp([1, 2.5], time, first) == pytest.approx([-9.0, -120], abs=0.1)
+    assert np.interp([2.5, 4], time, second) == pytest.approx([-120, -29.0], abs=0.1)
+
+
+@pytest.mark.parametrize("audio", [np.zeros(RATE), hiss(0.01), hiss(3)], ids=["silence", "a blink", "hiss"])
+def test_no_events_leave_a_header_and_no_labels(plca, tmp_path, examples, audio):
+    sf.write(tmp_path / "none.wav", audio, RATE)
+    plca("separate", "none.wav", "--example", f"bird={examples / 'bird.wav'}", "--events")
+    result = tmp_path / "separated/none"
+    assert len(table(result / "events.csv")) == 1
+    assert table(result / "levels.csv")[0] == ["time", "bird", "rest"]
+    assert "no labels" in plca("separate", "none.wav", "--guide", result / "labels.txt", "-o", "again", status=1).stderr
+
+
+def test_short_gaps_merge():
+    is_on = np.array([1, 1, 0, 0, 1, 0, 0, 0, 1], bool)
+    assert stretches(is_on, 2).tolist() == [[0, 5], [8, 9]]
+    assert stretches(is_on, 1).tolist() == [[0, 2], [4, 5], [8, 9]]
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-a", "@home", "\tx", "\r=1"])
+def test_names_stay_text_in_a_spreadsheet(tmp_path, name):
+    write_events(tmp_path / "events.csv", name, [Event(name, 1, 2, 0.75)])
+    write_levels(tmp_path / "levels.csv", [name], [(0, [-20])])
+    assert table(tmp_path / "events.csv")[1] == [f"'{name}", f"'{name}", "1.000", "2.000", "0.75"]
+    assert table(tmp_path / "levels.csv") == [["time", f"'{name}"], ["0.000", "-20.0"]]
+
+
+def test_any_path_is_written_as_utf8(tmp_path):
+    write_events(tmp_path / "events.csv", os.fsdecode(b'\xff, "a".wav'), [Event("mésange", 1, 2, 1)])
+    assert (tmp_path / "events.csv").read_bytes().startswith(b"\xef\xbb\xbffile,")
+    assert table(tmp_path / "events.csv")[1][:2] == ['\\udcff, "a".wav', "mésange"]
