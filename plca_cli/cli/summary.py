@@ -12,8 +12,6 @@ from ..report.regrouping import regrouping
 from ..report.wording import duration_of, stem_words
 from .console import print_table, say
 
-TABLE_WIDTH = 100
-
 
 def print_result(record: Record, *, quiet: bool, as_json: bool, table: bool = True) -> None:
     for warning in record["warnings"]:
@@ -29,7 +27,6 @@ def print_result(record: Record, *, quiet: bool, as_json: bool, table: bool = Tr
         click.echo(json.dumps(record))
     elif table and not quiet:
         _print_stems(record)
-        _print_files(record)
 
 
 def print_regrouping(record: Record, output: Path) -> None:
@@ -42,18 +39,16 @@ def print_regrouping(record: Record, output: Path) -> None:
 
 
 def _print_stems(record: Record) -> None:
-    words = [stem_words(stem, duration_of(record)) for stem in record["stems"]]
-    columns = [[heading, *(row[heading] for row in words)] for heading in words[0]]
-    columns = [column for column in columns if any(column[1:])]
-    room = TABLE_WIDTH - sum(2 + max(map(len, column)) for column in columns)
-    names = [printable(stem["name"]) for stem in record["stems"]]
-    names = [name if len(name) <= room else f"{name[: room - 3]}..." for name in names]
-    print_table(list(zip(["stem", *names], *columns, strict=True)), right_aligned=[1])
-
-
-def _print_files(record: Record) -> None:
-    paths = [Path(record["folder"], stem["file"]) for stem in record["stems"] if stem["file"]]
-    if paths:
-        click.echo(printable(f"Stem: {paths[0]}" if len(paths) == 1 else f"Stems: {record['folder']}"))
+    """Columns that are empty for every stem are left out."""
+    rows = [
+        {
+            "stem": stem["name"],
+            **stem_words(stem, duration_of(record)),
+            "path": str(Path(record["folder"], stem["file"])) if stem["file"] else "",
+        }
+        for stem in record["stems"]
+    ]
+    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    print_table([headings, *([row[heading] for heading in headings] for row in rows)], right_aligned=[1])
     if "report.html" in record.get("files", ()):
         click.echo(printable(f"Report: {Path(record['folder'], 'report.html')}"))

@@ -11,8 +11,8 @@ from ..native.threads import ordered_map
 from .frames import Frames
 
 TASK_OPERATIONS = 6_000_000  # about a millisecond: enough to be worth handing to a thread
-MAX_TASKS = 64
-TILE_VALUES = 1 << 16  # a tile of ratios this large stays in the second-level cache
+MAX_TASKS = 32
+TILE_VALUES = 1 << 15  # a tile of ratios this large stays in the second-level cache
 
 
 class Counts(NamedTuple):

@@ -70,7 +70,8 @@ class Frames:
 
     def unstack(self, activations: np.ndarray, spectra: np.ndarray) -> np.ndarray:
         """What these components predict, rows by bands, with the estimates of overlapping stacks added up."""
-        quanta = np.zeros((len(self.features) + self.span - 1, len(spectra)), np.float32)
-        quanta[self.starts + self.span - 1] = activations * self.totals.astype(np.float32)[:, None]
-        lagged = np.lib.stride_tricks.sliding_window_view(quanta, self.span, 0)[..., ::-1]
+        quanta = activations * self.totals.astype(np.float32)[:, None]
+        lagged = np.zeros((len(self.features), len(spectra), self.span), np.float32)
+        for slot in range(self.span):
+            lagged[slot:, :, slot][self.starts] = quanta
         return lagged.reshape(len(self.features), len(spectra) * self.span) @ spectra.reshape(-1, self.bands)

@@ -11,7 +11,7 @@ from ..model.separator import Separator
 from ..native.threads import ordered_map
 from .recordings import Recording
 
-TILE_BYTES = 12_000_000
+TILE_BYTES, LARGEST_TILE_BYTES = 12_000_000, 40_000_000
 WORKING_BYTES = 200_000_000  # for all the tiles under way
 MOST_FRAMES = 400
 LIVE_SECONDS = 0.25
@@ -34,9 +34,10 @@ def render(recording: Recording, separator: Separator, wanted: Sequence[int], *,
     # Sized as if every stem were wanted, so that a stem's bytes do not depend on the others being written.
     stems = len(separator.names)
     frame_bytes = 4 * (channels * (transform.window + stems * transform.hop) + 4 * stems * separator.grid.bands)
-    frames = separator.grid.frames_in(LIVE_SECONDS) if live else min(TILE_BYTES // frame_bytes, MOST_FRAMES)
-    frames = max(frames, 2 * transform.reach)
-    threads = 1 if live else WORKING_BYTES // (2 * (frames + 2 * margin) * frame_bytes)
+    # Small tiles stay in the cache, but margins are worked on twice.
+    frames = min(max(TILE_BYTES // frame_bytes, 6 * margin), LARGEST_TILE_BYTES // frame_bytes, MOST_FRAMES)
+    frames = max(separator.grid.frames_in(LIVE_SECONDS) if live else frames, 2 * transform.reach)
+    threads = 1 if live else WORKING_BYTES // ((2 * frames + margin) * frame_bytes)
     tiles = transform.tiles(recording.blocks(), frames, margin)
     return ordered_map(functools.partial(_render_tile, separator, wanted), tiles, most=threads)
 
