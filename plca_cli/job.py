@@ -114,10 +114,9 @@ def _still_to_do(job: Job, finished: Record | None) -> tuple[dict[int, str], lis
     delivery, held = job.order.delivery, set(finished["files"] if finished else ())
     kinds: list[type[Extra]] = []
     if delivery.events:
-        from .pipeline.events import Events
+        from .pipeline.events import Events, needs_events
 
-        same_threshold = finished and finished.get("events", {}).get("threshold") == delivery.threshold
-        kinds += [] if same_threshold and held.issuperset(Events.FILES) else [Events]
+        kinds += [Events] if needs_events(job.output, finished, delivery.threshold) else []
     stems = {number: name for number, name in _stem_files(job).items() if name not in held}
     if delivery.report or (stems and "report.html" in held):  # a report made without audio must gain its player
         from .report.page import Report

@@ -72,7 +72,8 @@ def test_one_example_finds_every_call_and_the_labels_guide_another_run(plca, tmp
     numbers = np.array([row[2:] for row in rows], float)
     assert numbers[:, :2] == pytest.approx(calls, abs=0.07)
     assert times(read_labels(result / "labels.txt")) == pytest.approx(numbers[:, :2], abs=1e-3)
-    assert json.loads((result / "run.json").read_text())["events"] == {"threshold": 0.5, "counts": {"bird": 8}}
+    recorded = json.loads((result / "run.json").read_text())["events"]
+    assert (recorded["threshold"], recorded["counts"]) == (0.5, {"bird": 8})
     assert not list(result.glob("*.wav"))
 
     plca("separate", examples / "forest.flac", "--guide", result / "labels.txt", "--events", "-o", "guided")

@@ -42,6 +42,10 @@ def test_a_finished_run_gains_a_report_and_events(plca, done):
     plca("separate", "loop.wav", "-k", 3, "--events", "--threshold", 0.9)
     assert json.loads((done / "run.json").read_text())["events"]["threshold"] == 0.9
 
+    (done / "labels.txt").write_text("0\t1\tcorrected\n")
+    assert "edited" in plca("separate", "loop.wav", "-k", 3, "--events", status=1).stderr
+    assert "corrected" in (done / "labels.txt").read_text()
+
 
 @pytest.mark.parametrize("change", [["-k", 2], ["-k", 3, "--seed", 1], ["-k", 3, "--bits", 16], ["--percussive"]])
 def test_another_run_is_refused(plca, done, change):

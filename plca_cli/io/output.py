@@ -58,7 +58,7 @@ class ResultFolder:
         if not self._force:
             remedy = "choose another folder with -o, or add --force"
             if read_record(self.path / RUN_FILE):
-                raise PlcaError(self.path, "it holds the result of another run", f"{remedy} to replace that")
+                raise PlcaError(self.path, "it holds the result of another run, or part of one", f"{remedy} to replace that")
             if other := _first_foreign(self.path):
                 cause = f"it holds other files, such as {other.relative_to(self.path)}"
                 raise PlcaError(self.path, cause, f"{remedy} to write beside them")

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from ..errors import PlcaError
 from ..io.events_file import Event, write_events, write_levels
 from ..io.labels import write_labels
 from ..io.run_file import Record
@@ -17,6 +18,7 @@ from ..model.guide import Label
 from ..model.matching import matchers_for
 from ..model.named import NamedSeparator
 from ..settings import REST, Delivery
+from .recordings import file_digest
 from .render import Piece
 from .survey import Survey
 
@@ -62,7 +64,8 @@ class Events:
         write_levels(levels, self._names, zip(times, self._levels.rows(), strict=False))
         sources = [event.source for event in events]
         counts = {self._names[stem]: sources.count(self._names[stem]) for stem in self._matchers}
-        record["events"] = {"threshold": self._threshold, "counts": counts}
+        checksums = {name: file_digest(folder / name) for name in self.FILES}
+        record["events"] = {"threshold": self._threshold, "counts": counts, "sha256": checksums}
 
     def _events_of(self, stem: int, threshold: float) -> Iterator[Event]:
         grid, duration = self._grid, self._survey.samples / self._grid.rate
@@ -72,6 +75,17 @@ class Events:
             score = round(float(scores[first:stop].max()), 2)
             if score >= threshold and end - start >= SHORTEST_SECONDS:
                 yield Event(self._names[stem], start, end, score)
+
+
+def needs_events(folder: Path, finished: Record | None, threshold: float) -> bool:
+    """Whether a result lacks events at this threshold. Files that the user has corrected are not replaced."""
+    earlier = (finished or {}).get("events", {})
+    if earlier.get("threshold") == threshold:
+        return False
+    for name in Events.FILES if earlier else ():
+        if file_digest(folder / name) != earlier["sha256"][name]:
+            raise PlcaError(folder / name, "it was edited since plca wrote it", "use another -o, or add --force")
+    return True
 
 
 class _Levels:
