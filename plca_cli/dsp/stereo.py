@@ -10,10 +10,10 @@ from .masks import soft_masks
 from .smoothing import blurred
 
 IDENTITY = np.eye(2, dtype=np.float32)[:, :, None, None]
-DIFFUSE = 0.003  # the part of every source that has no direction, which keeps the filter stable
+DIFFUSE = 0.001  # the part of every source that has no direction, which keeps the filter stable
 SMOOTHING_BANDS = 3
 LOUDNESS_POWER = 0.25  # how much more a loud moment says about where a source stands
-FILTERS_SAY, MASKS_SAY = 0.2, 0.6
+FILTERS_SAY, MASKS_SAY = 0.3, 0.47
 
 
 class StereoImage:
@@ -27,7 +27,7 @@ class StereoImage:
         masks = masks[:, None, None]
         observed, energy = _directions(covariances)
         weighted = observed * energy**LOUDNESS_POWER
-        self._masked += (masks**2 * weighted).sum(-2, keepdims=True)
+        self._masked += (masks**4 * weighted).sum(-2, keepdims=True)
         self._filtered += _passed(_wiener(masks, _positions(self._masked)), weighted).sum(-2, keepdims=True)
 
     def gains(self, masks: np.ndarray, covariances: np.ndarray) -> np.ndarray:

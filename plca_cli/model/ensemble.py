@@ -9,14 +9,13 @@ from ..settings import Settings
 from .dictionary import exemplars
 from .frames import Frames
 from .gating import scenes
-from .problem import Gates, Problem, Solution, spread_picks
+from .problem import Gates, Prior, Problem, Solution, spread_picks
 from .solver import MOMENTUM, Schedule, fitting, solve
 
 INFERENCE = Schedule(14, MOMENTUM, measure=False)
-LEARNING = Schedule(12, 0.6)
 FAIRNESS = 0.03  # how hard a source that falls behind is helped back: an early lead often goes to the wrong one
 NEWCOMERS_SHARE = 0.3
-SOLO_STACKS = 4  # fewer than this are no solo passage
+NEWCOMERS_SPARSITY = 1.03  # few new atoms at a time, or together they would imitate the known sources
 
 Scenes = tuple[np.ndarray, np.ndarray]  # from `Guide.scenes`, for the rows of the features
 
@@ -52,7 +51,7 @@ class Ensemble:
         return np.array([frames.unstack(*pair) for pair in zip(parts, self.spectra.values(), strict=True)])
 
     def joined_by(
-        self, frames: Frames, guide: Scenes | None, sizes: dict[int, int], settings: Settings
+        self, frames: Frames, guide: Scenes | None, sizes: dict[int, int], settings: Settings, schedule: Schedule
     ) -> tuple["Ensemble", Solution]:
         """Learn `sizes` atoms for new sources. They start on the stacks that the known sources explain worst."""
         random, unexplained = np.random.default_rng(settings.seed), frames.totals
@@ -74,7 +73,8 @@ class Ensemble:
             shares = np.full((len(frames), free), NEWCOMERS_SHARE / free, np.float32)
             activations = np.hstack([(1 - NEWCOMERS_SHARE) * softened, shares])
         solution = solve(
-            replace(problem, frozen=frozen, activations=activations, prior=None), fitting(settings, LEARNING)
+            replace(problem, frozen=frozen, activations=activations, prior=_sparse_among(~frozen)),
+            fitting(settings, schedule),
         )
         learned = np.split(solution.spectra[~frozen], np.cumsum(list(sizes.values()))[:-1])
         return replace(self, spectra=self.spectra | dict(zip(sizes, learned, strict=True))), solution
@@ -87,6 +87,17 @@ def presence(frames: Frames, guide: Scenes | None, sources: list[int]) -> np.nda
     scene_of_row, is_open = guide
     rows = frames.starts[:, None] + np.arange(frames.span)
     return is_open.any(2)[:, sources][scene_of_row[rows]].any(1).T
+
+
+def _sparse_among(atoms: np.ndarray) -> Prior:
+    """A prior that sharpens the shares of some atoms and leaves their sum alone."""
+
+    def prior(shares: np.ndarray, _: Frames) -> np.ndarray:
+        own, believed = shares[:, atoms], shares.copy()
+        believed[:, atoms] = normalised(power(own, NEWCOMERS_SPARSITY)) * own.sum(1, keepdims=True)
+        return believed
+
+    return prior
 
 
 def _misfit(frames: Frames, solution: Solution) -> np.ndarray:

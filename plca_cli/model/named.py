@@ -1,33 +1,45 @@
 """Separation into named sources: dictionaries, sources that a guide locates, and the rest."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp.grid import Grid
+from ..dsp.grid import Grid, resampled
 from ..dsp.masks import soft_masks
 from ..dsp.stereo import StereoImage
 from ..native.arrays import power
 from ..native.threads import ordered_map
 from ..settings import Settings
 from .dictionary import LearnedSound, dictionary_features
-from .ensemble import INFERENCE, SOLO_STACKS, Ensemble, Scenes, presence
+from .discovery import discover
+from .ensemble import INFERENCE, Ensemble, Scenes
 from .features import typical_level
 from .frames import Frames
 from .guide import Guide
-from .referee import trained_referee
+from .referee import Party, Referee, trained_referee
 from .sample import Sample
 from .separator import Separator
 from .solver import fitting
 
 MASK_POWER = 1.4
-OWN_SAY, REFEREES_SAY = 0.5, 0.65  # the powers of the two opinions where there is a referee
 STRIDE = 2  # stacks overlap so much that every second one is enough
-GUIDED_ATOMS = 32
-REST_BESIDE_ONE, REST_BESIDE_SEVERAL = (32, 0.0), (8, 0.05)  # its atoms and its penalty
-FAINT_REST_PENALTY = 0.1  # for each factor of e by which the unlabelled stretches are quieter than the recording
-IMAGE_ROWS, IMAGE_RUN = 750, 125
+IMAGE_ROWS, ESTIMATE_ROWS, RUN_ROWS = 750, 1500, 125  # how much of the sample is separated in pass 1, and in what runs
+PURITY = 1.5  # estimates serve as examples, turned down by this power of their share of each band and of each frame
+LEVEL_TRUST = 0.5  # the referee meets them at this power of their estimated levels
+
+
+class Trust(NamedTuple):
+    """How long the referee trains, and the powers of the two opinions."""
+
+    steps: int
+    own_say: float
+    referees_say: float
+
+
+IN_DICTIONARIES, IN_ESTIMATES = Trust(450, 0.55, 0.72), Trust(150, 0.35, 0.45)
 
 
 class NamedSeparator(Separator):
@@ -42,19 +54,21 @@ class NamedSeparator(Separator):
         self._features = dictionary_features(grid, self._bands, next(iter(self.sounds.values()), None))
         self.context = len(self._features.taper) - 1
         self._ensemble = Ensemble({n: sound.spectra(grid, self._bands) for n, sound in self.sounds.items()}, {})
-        self._referee = trained_referee(tuple(self.sounds.values()), grid, self._bands, settings.seed)
+        self._referee: Referee | None = None
+        if len(self.sounds) > 1:
+            self._appoint({number: Party(sound.magnitudes) for number, sound in self.sounds.items()}, IN_DICTIONARIES)
         self._image = StereoImage(len(names), grid.bands)
         self._image_is_fixed = False
 
     def adapt(self, sample: Sample) -> None:
         """Learn what only the recording can tell: the sources without a dictionary, and where all of them stand."""
-        if unknown := [number for number in range(len(self.names)) if number not in self.sounds]:
-            self._learn(sample, unknown)
+        if len(self.sounds) < len(self.names):
+            self._discover(sample)
+            if len(self.sounds) < 2:
+                self._appoint(self._estimated_parties(sample), IN_ESTIMATES)
         if sample.measures.shape[1] > 1:
-            step = IMAGE_RUN * (len(sample.measures) // IMAGE_ROWS + 1)
-            runs = [slice(first, first + IMAGE_RUN) for first in range(0, len(sample.measures), step)]
-            masks = ordered_map(lambda run: self._masks(sample.magnitudes[run], sample.frame_of_row[run]), runs)
-            self._image.observe(np.hstack(list(masks)), np.concatenate([sample.measures[run, 1:] for run in runs]))
+            masks, measures = self._preview(sample, IMAGE_ROWS)
+            self._image.observe(masks, measures[:, 1:])
         self._image_is_fixed = True
 
     def masks(self, spectrum: np.ndarray, first: int) -> np.ndarray:
@@ -74,32 +88,35 @@ class NamedSeparator(Separator):
         above = (0, 0), (0, self.grid.bands - self._bands)
         return [np.pad(self._features.magnitudes(spectra), above) for spectra in self._ensemble.spectra.values()]
 
-    def _learn(self, sample: Sample, unknown: list[int]) -> None:
-        """Peel the sources off one by one: first any that is somewhere the only unknown one, then the rest together."""
+    def _discover(self, sample: Sample) -> None:
         magnitudes = sample.magnitudes[:, : self._bands]
         features = replace(self._features, level=typical_level(magnitudes))
         frames = sample.stacked(features(magnitudes), features.taper)
         guide = self._scenes(np.resize(sample.frame_of_row, len(frames.features)))
-        sizes, penalties = dict.fromkeys(unknown, GUIDED_ATOMS), {}
-        rest = len(self.names) - 1 if self._settings.rest else None
-        if rest is not None:
-            size, penalties[rest] = REST_BESIDE_ONE if len(self.names) == 2 else REST_BESIDE_SEVERAL
-            sizes[rest] = self._settings.rest_k or size
+        self._ensemble, solution = discover(self._ensemble, frames, guide, len(self.names), self._settings)
+        self.log_likelihood = solution.log_likelihood
 
-        while sizes:
-            present = presence(frames, guide, list(sizes))
-            alone = present & (present.sum(0) == 1)
-            best = int(alone.sum(1).argmax())
-            has_solo = alone[best].sum() >= min(SOLO_STACKS, len(frames))
-            chosen, heard = ([list(sizes)[best]], frames[alone[best]]) if has_solo else (list(sizes), frames)
-            if rest in chosen and guide:
-                level = heard.totals.mean() / (frames.totals.mean() or 1) if has_solo else 0
-                penalties[rest] += FAINT_REST_PENALTY * -np.log(np.clip(level, 0.01, 1))
-            wanted = {source: sizes.pop(source) for source in chosen}
-            thinned = heard[:: STRIDE if len(heard) > 500 else 1]
-            self._ensemble, solution = self._ensemble.joined_by(thinned, guide, wanted, self._settings)
-            self.log_likelihood = solution.log_likelihood
-        self._ensemble = Ensemble(dict(sorted(self._ensemble.spectra.items())), penalties)
+    def _preview(self, sample: Sample, rows: int) -> tuple[np.ndarray, np.ndarray]:
+        """The masks and the measures of about this many of the sample's rows."""
+        step = RUN_ROWS * (len(sample.measures) // rows + 1)
+        runs = [slice(first, first + RUN_ROWS) for first in range(0, len(sample.measures), step)]
+        masks = ordered_map(lambda run: self._masks(sample.magnitudes[run], sample.frame_of_row[run]), runs)
+        return np.hstack(list(masks)), np.concatenate([sample.measures[run] for run in runs])
+
+    def _estimated_parties(self, sample: Sample) -> dict[int, Party]:
+        """A source that has no dictionary is known to the referee by what the masks so far give it."""
+        masks, measures = self._preview(sample, ESTIMATE_ROWS)
+        magnitudes = measures[:, 0] / np.float32(typical_level(measures[:, 0]))
+        energies = (masks * np.square(magnitudes)) @ self.grid.widths
+        levels = soft_masks(energies.sum(1, keepdims=True), LEVEL_TRUST).ravel()
+        estimates = magnitudes * power(masks * soft_masks(energies, 1)[..., None], PURITY)
+        heard = {n: functools.partial(resampled, estimate, self.grid.hz) for n, estimate in enumerate(estimates)}
+        heard |= {n: sound.magnitudes for n, sound in self.sounds.items()}
+        return {n: Party(examples, float(levels[n])) for n, examples in heard.items()}
+
+    def _appoint(self, parties: dict[int, Party], trust: Trust) -> None:
+        self._judged, self._trust = list(parties), trust
+        self._referee = trained_referee((*parties.values(),), self.grid, self._bands, trust.steps, self._settings.seed)
 
     def _masks(self, magnitudes: np.ndarray, frame_numbers: np.ndarray) -> np.ndarray:
         rows, settings = len(magnitudes), self._settings
@@ -114,10 +131,9 @@ class NamedSeparator(Separator):
             shares = (shares + np.float32(1e-9)) * (is_open | ~is_open.any(0))
         masks = soft_masks(shares, settings.mask_power or MASK_POWER)
         if self._referee:
-            known, judged = list(self.sounds), slice(self._referee.bands)
-            joint = power(shares[known, :, judged], OWN_SAY) * power(self._referee.shares(magnitudes), REFEREES_SAY)
-            sharpness = (settings.mask_power or MASK_POWER) / MASK_POWER
-            masks[known, :, judged] = masks[known, :, judged].sum(0) * soft_masks(joint, sharpness)
+            judged, (_, own_say, referees_say) = np.s_[self._judged, :, : self._referee.reach], self._trust
+            joint = power(shares[judged], own_say) * power(self._referee.shares(magnitudes), referees_say)
+            masks[judged] = masks[judged].sum(0) * soft_masks(joint, (settings.mask_power or MASK_POWER) / MASK_POWER)
         return masks
 
     def _extended(self, shares: np.ndarray, magnitudes: np.ndarray) -> np.ndarray:

@@ -1,76 +1,104 @@
 """A second opinion on who owns each band.
 
 Dictionaries are learned apart, so none knows what sets its sound off from the others. The referee is a small network,
-trained on the spot on random mixtures of the dictionaries' own example frames, that learns only that.
+trained on the spot on random mixtures of the sources' own example frames, that learns only that.
 """
 
 import functools
+from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp.grid import Grid
+from ..dsp.grid import Grid, resampled
+from ..dsp.masks import soft_masks
 from ..dsp.smoothing import running_mean
 from ..native.loader import call
 from ..native.threads import ordered_map
-from .dictionary import LearnedSound
 
-MOST_SOURCES, MOST_BANDS = 6, 180  # about 3 kHz by default: where nearly all the energy is contested
+MOST_SOURCES = 6
+SINGLE_BANDS, MOST_BANDS = 64, 180  # above the first it hears the grid's bands in pairs, by default up to 18 kHz
 SPAN, HIDDEN = 3, (256, 256)
-STEPS, HALF_BATCH, RATE = 300, 128, 6e-3
+HALF_BATCH, RATE = 128, 6e-3
 SEMITONES = (-1, -0.5, 0, 0.5, 1)  # the examples are also heard transposed
-GAIN_SPREAD = 0.5  # and at random levels, in nats of power
-ROUGHNESS = 0.4  # and not quite adding in power, as sounds of unknown phase do not
+HEARINGS = (-0.9, 0, 0.9)  # and so is the recording, since the errors of each hearing differ
+GAIN_SPREAD = 0.5  # the examples come at random levels, in nats of power
+ROUGHNESS = 0.4  # and do not quite add in power, as sounds of unknown phase do not
+STEADYING = 0.5  # the weight of the neighbouring frames in a source's power
 CONTRAST, CONTRAST_BANDS = 0.55, 15  # how much of the spectral envelope is taken out
 
 
-def trained_referee(sounds: tuple[LearnedSound, ...], grid: Grid, bands: int, seed: int) -> "Referee | None":
+class Party(NamedTuple):
+    """A source, as the referee meets it."""
+
+    examples: Callable[[np.ndarray], np.ndarray]  # from frequencies to frames of magnitudes there
+    level: float = 1.0  # its power beside the others'
+
+
+def trained_referee(parties: tuple[Party, ...], grid: Grid, bands: int, steps: int, seed: int) -> "Referee | None":
     """None where there is nothing to decide, or too much."""
-    if not 2 <= len(sounds) <= MOST_SOURCES:
+    if not 2 <= len(parties) <= MOST_SOURCES:
         return None
-    bands = min(bands, MOST_BANDS)
-    return _trained(sounds, tuple(grid.hz[:bands]), tuple(grid.widths[:bands]), seed)
+    return _trained(parties, tuple(grid.hz[:bands]), tuple(grid.widths[:bands]), steps, seed)
 
 
 @functools.lru_cache(maxsize=1)
 def _trained(
-    sounds: tuple[LearnedSound, ...], hz: tuple[float, ...], widths: tuple[float, ...], seed: int
+    parties: tuple[Party, ...], hz: tuple[float, ...], widths: tuple[float, ...], steps: int, seed: int
 ) -> "Referee":
     """The files of a batch share one referee."""
-    return Referee(sounds, np.array(hz), np.array(widths, np.float32), seed)
+    return Referee(parties, np.array(hz), np.array(widths, np.float32), steps, seed)
 
 
 class Referee:
-    def __init__(self, sounds: tuple[LearnedSound, ...], hz: np.ndarray, widths: np.ndarray, seed: int) -> None:
-        self.bands, self._sources, self._widths = len(hz), len(sounds), widths
-        identity = np.eye(self.bands, dtype=np.float32)
+    def __init__(self, parties: tuple[Party, ...], hz: np.ndarray, widths: np.ndarray, steps: int, seed: int) -> None:
+        self._cuts = np.r_[: min(SINGLE_BANDS, len(hz)), SINGLE_BANDS : len(hz) : 2, len(hz)][: MOST_BANDS + 1]
+        self.reach = int(self._cuts[-1])  # how many of the grid's bands it judges
+        self._widths = np.add.reduceat(widths[: self.reach], self._cuts[:-1])
+        self._hz, self._centres = hz, self._paired(hz)
+        self._bands, self._sources = len(self._widths), len(parties)
+        identity = np.eye(self._bands, dtype=np.float32)
         self._contrast = identity - np.float32(CONTRAST) * running_mean(identity, CONTRAST_BANDS)
         random = np.random.default_rng(seed)
-        mixer = _Mixer([sound.magnitudes(hz * 2 ** (np.c_[list(SEMITONES)] / -12)) for sound in sounds], widths, random)
+        transposed_hz = hz * 2 ** (np.c_[list(SEMITONES)] / -12)
+        examples = [self._paired(party.examples(transposed_hz)) for party in parties]
+        mixer = _Mixer(examples, [party.level for party in parties], self._widths, random)
 
         heard = self._describe(mixer.draw(1024, random)[0])
         self._centre, self._scale = heard.mean(0), 1 / (heard.std(0) + np.float32(0.3))
         self._shapes = [
-            (inputs + 1, outputs) for inputs, outputs in pairwise([heard.shape[1], *HIDDEN, len(sounds) * self.bands])
+            (inputs + 1, outputs) for inputs, outputs in pairwise([heard.shape[1], *HIDDEN, len(parties) * self._bands])
         ]
         self._values = np.zeros(sum(rows * columns for rows, columns in self._shapes), np.float32)
         self._layers = self._as_layers(self._values)
         for layer in self._layers[:-1]:
             layer[:-1] = random.standard_normal(layer[:-1].shape, np.float32) / len(layer) ** 0.5
-        self._train(mixer, random.spawn(2))
+        self._train(mixer, steps, random.spawn(2))
 
     def shares(self, magnitudes: np.ndarray) -> np.ndarray:
-        """Sources by frames by the lowest `bands`: each source's share of the power."""
-        padded = np.pad(magnitudes[:, : self.bands], ((SPAN // 2, SPAN // 2), (0, 0)))
-        stacks = padded[np.arange(len(magnitudes))[:, None] + np.arange(SPAN)]
+        """Sources by frames by the lowest `reach` bands: each source's share of the power."""
+        shares = np.sum([self._hear(magnitudes[:, : len(self._hz)], 2 ** (step / 12)) for step in HEARINGS], 0)
+        levels = self._paired(magnitudes)
+        powers = np.pad(shares * np.square(levels), ((0, 0), (1, 1), (0, 0))) + np.float32(1e-36)
+        steadied = powers[:, 1:-1] + STEADYING * (powers[:, 2:] + powers[:, :-2])
+        return np.repeat(soft_masks(steadied, 1), np.diff(self._cuts), 2)
+
+    def _hear(self, magnitudes: np.ndarray, ratio: float) -> np.ndarray:
+        """The shares that the network gives once every frequency is divided by `ratio`."""
+        heard = self._paired(resampled(magnitudes, self._hz, self._hz * ratio))
+        stacks = np.pad(heard, ((SPAN // 2, SPAN // 2), (0, 0)))[np.arange(len(heard))[:, None] + np.arange(SPAN)]
         stacks /= stacks.max((1, 2), keepdims=True) + np.float32(1e-30)
-        return self._forward(np.square(stacks))[1].swapaxes(0, 1)
+        return resampled(self._forward(np.square(stacks))[1].swapaxes(0, 1), self._centres * ratio, self._centres)
+
+    def _paired(self, magnitudes: np.ndarray) -> np.ndarray:
+        return (magnitudes[..., self._cuts[:-1]] + magnitudes[..., self._cuts[1:] - 1]) / 2
 
     def _describe(self, powers: np.ndarray) -> np.ndarray:
         """Log spectra that are free of level, and mostly of envelope."""
         roots = np.sqrt(np.sqrt(powers * self._widths))
         roots /= roots.mean((1, 2), keepdims=True) + np.float32(1e-30)
-        return (np.log(roots + np.float32(0.3)).reshape(-1, self.bands) @ self._contrast).reshape(len(powers), -1)
+        return (np.log(roots + np.float32(0.3)).reshape(-1, self._bands) @ self._contrast).reshape(len(powers), -1)
 
     def _forward(self, powers: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """The input of each layer, and the shares: stacks by sources by bands. A layer's last row is its bias."""
@@ -78,11 +106,11 @@ class Referee:
         for layer in self._layers[:-1]:
             inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
         odds = np.exp(np.clip(inputs[-1] @ self._layers[-1][:-1] + self._layers[-1][-1], -20, 20))
-        odds = odds.reshape(len(powers), self._sources, self.bands)
+        odds = odds.reshape(len(powers), self._sources, self._bands)
         return inputs, odds / odds.sum(1, keepdims=True)
 
-    def _train(self, mixer: "_Mixer", randoms: list[np.random.Generator]) -> None:
-        """Adam on the cross-entropy with the true shares. Each batch is two fixed halves, so that two threads can work."""
+    def _train(self, mixer: "_Mixer", steps: int, randoms: list[np.random.Generator]) -> None:
+        """Adam on the cross-entropy with the true shares. A batch is two fixed halves, for two threads."""
         slopes, (means, squares) = np.zeros((2, 2, len(self._values)), np.float32)
 
         def find_slopes(half: int) -> None:
@@ -95,9 +123,9 @@ class Referee:
                 if depth:
                     error = (error @ self._layers[depth][:-1].T) * (inputs[depth] > 0)
 
-        for step in range(STEPS):
+        for step in range(steps):
             list(ordered_map(find_slopes, range(2)))
-            rate = RATE * (1 - step / STEPS) * (1 - 0.99 ** (step + 1)) ** 0.5
+            rate = RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
             call("adam", slopes, rate, means, squares, self._values)
 
     def _as_layers(self, flat: np.ndarray) -> list[np.ndarray]:
@@ -108,12 +136,14 @@ class Referee:
 class _Mixer:
     """Random mixtures of examples, each of which is frames by transpositions by bands."""
 
-    def __init__(self, examples: list[np.ndarray], widths: np.ndarray, random: np.random.Generator) -> None:
+    def __init__(
+        self, examples: list[np.ndarray], levels: list[float], widths: np.ndarray, random: np.random.Generator
+    ) -> None:
         self._widths, self._pools = widths, []
-        for magnitudes in examples:
+        for magnitudes, level in zip(examples, levels, strict=True):
             powers = np.square(magnitudes / (magnitudes.max() or 1)).swapaxes(0, 1).reshape(-1, len(widths))
             powers = np.pad(powers / ((powers @ widths).mean() or 1), ((SPAN // 2, SPAN // 2), (0, 0)))
-            self._pools.append(powers + np.float32(1e-12))
+            self._pools.append(powers * np.float32(level) + np.float32(1e-12))
         noise = random.standard_normal((1024 + 1024, SPAN, len(widths)), np.float32)
         self._roughness = np.exp(ROUGHNESS * noise / np.sqrt(widths))
 
