@@ -13,7 +13,7 @@ IDENTITY = np.eye(2, dtype=np.float32)[:, :, None, None]
 DIFFUSE = 0.001  # the part of every source that has no direction, which keeps the filter stable
 SMOOTHING_BANDS = 3
 LOUDNESS_POWER = 0.25  # how much more a loud moment says about where a source stands
-FILTERS_SAY, MASKS_SAY = 0.3, 0.47
+FILTERS_SAY, MASKS_SAY = 0.27, 0.47
 
 
 class StereoImage:
@@ -28,7 +28,7 @@ class StereoImage:
         observed, energy = _directions(covariances)
         weighted = observed * energy**LOUDNESS_POWER
         self._masked += (masks**4 * weighted).sum(-2, keepdims=True)
-        self._filtered += _passed(_wiener(masks, _positions(self._masked)), weighted).sum(-2, keepdims=True)
+        self._filtered += _passed(_wiener(masks, _positions(self._masked)), masks * weighted).sum(-2, keepdims=True)
 
     def gains(self, masks: np.ndarray, covariances: np.ndarray) -> np.ndarray:
         """Sources by 2 by 2 by frames by bands. They sum to the identity."""

@@ -24,11 +24,11 @@ class Rest(NamedTuple):
 
     atoms: int
     penalty: float  # in nats a pass
-    telling_gain: float = 0.0  # the improvement, in nats a quantum, at which it is just that
+    telling_gain: float = 0.0  # the penalty rises where they improve the fit by less than this, in nats a quantum
     most_penalty: float = 0.0
 
 
-REST_BESIDE_ONE, REST_BESIDE_SEVERAL = Rest(24, 0.03, 0.06, 0.2), Rest(8, 0.05, 0.034, 0.6)
+REST_BESIDE_ONE, REST_BESIDE_SEVERAL = Rest(24, 0.01, 0.08, 0.2), Rest(8, 0.18, 0.019, 0.6)
 REST_IN_GUIDE = Rest(16, 0.05)
 
 
@@ -67,7 +67,7 @@ def _fit(ensemble: Ensemble, frames: Frames) -> float:
 
 
 def _doubt(kind: Rest, gain: float) -> float:
-    return min(kind.penalty * (kind.telling_gain / max(gain, 1e-6)) ** 4, kind.most_penalty)
+    return min(kind.penalty * max(kind.telling_gain / max(gain, 1e-6), 1) ** 4, kind.most_penalty)
 
 
 def _reassigned(ensemble: Ensemble, frames: Frames, guide: Scenes, sources: list[int]) -> Ensemble:

@@ -13,7 +13,7 @@ from .problem import Gates, Prior, Problem, Solution, spread_picks
 from .solver import MOMENTUM, Schedule, fitting, solve
 
 INFERENCE = Schedule(14, MOMENTUM, measure=False)
-FAIRNESS = 0.03  # how hard a source that falls behind is helped back: an early lead often goes to the wrong one
+FAIRNESS = 0.045  # how hard a source that falls behind is helped back: an early lead often goes to the wrong one
 NEWCOMERS_SHARE = 0.3
 NEWCOMERS_SPARSITY = 1.03  # few new atoms at a time, or together they would imitate the known sources
 

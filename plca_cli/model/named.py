@@ -39,7 +39,7 @@ class Trust(NamedTuple):
     referees_say: float
 
 
-IN_DICTIONARIES, IN_ESTIMATES = Trust(450, 0.55, 0.72), Trust(150, 0.35, 0.45)
+IN_DICTIONARIES, IN_ESTIMATES = Trust(450, 0.47, 0.73), Trust(150, 0.35, 0.45)
 
 
 class NamedSeparator(Separator):

@@ -18,7 +18,7 @@ from ..native.loader import call
 from ..native.threads import ordered_map
 
 MOST_SOURCES = 6
-SINGLE_BANDS, MOST_BANDS = 64, 180  # above the first it hears the grid's bands in pairs, by default up to 18 kHz
+SINGLE_BANDS, MOST_BANDS = 112, 180  # above the first it hears the grid's bands in pairs, by default up to 8.5 kHz
 SPAN, HIDDEN = 3, (256, 256)
 HALF_BATCH, RATE = 128, 6e-3
 SEMITONES = (-1, -0.5, 0, 0.5, 1)  # the examples are also heard transposed

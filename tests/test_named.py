@@ -1,0 +1,154 @@
+"""Named sources, on the example audio. Each bound lies about 1 dB under what the product scores."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile as sf
+from scipy.signal import resample_poly
+
+from plca_cli import Dictionary, Label, learn_dictionary, separate
+from plca_cli.dsp.metrics import si_sdr
+from plca_cli.pipeline.fit import fit
+from plca_cli.pipeline.recordings import ArrayRecording
+from plca_cli.pipeline.render import render
+from plca_cli.pipeline.request import Request, Source
+from plca_cli.settings import Settings
+
+AUDIO = Path(__file__).parents[1] / "examples" / "audio"
+SPEECH, MUSIC = 16_000, 44_100
+VOICES = ("low", "high")
+
+
+@functools.cache
+def read(name):
+    return sf.read(AUDIO / name, dtype="float32")[0]
+
+
+def stems_of(folder, *names):
+    return {name: read(f"{folder}/{name}.flac") for name in names}
+
+
+def at_rate(audio, rate, wanted):
+    return resample_poly(audio, wanted, rate).astype(np.float32)
+
+
+@functools.cache
+def dictionary(name, rate=None):
+    own = SPEECH if name in VOICES else MUSIC
+    return learn_dictionary(at_rate(read(f"train/{name}.ogg"), own, rate or own), rate or own, name=name)
+
+
+def improvements(stems, truths, mix):
+    return {name: si_sdr(stems[name], truth) - si_sdr(mix, truth) for name, truth in truths.items()}
+
+
+def assert_improved(stems, truths, mix, **least):
+    found = improvements(stems, truths | {"rest": mix - sum(truths.values())} if "rest" in least else truths, mix)
+    assert {name: found[name] for name in least if not found[name] >= least[name]} == {}
+    np.testing.assert_allclose(sum(stems.values()), mix, atol=1e-5)
+
+
+def mean_improvement(stems, truths):
+    return np.mean(list(improvements(stems, truths, sum(truths.values())).values()))
+
+
+def during(audio, rate, start, end):
+    seconds = np.arange(len(audio)) / rate
+    return (audio.T * ((start <= seconds) & (seconds < end))).T
+
+
+def energy_above(audio, rate, hz):
+    powers = np.abs(np.fft.rfft(audio.T * np.hanning(len(audio)))) ** 2
+    return powers[..., np.fft.rfftfreq(len(audio), 1 / rate) > hz].sum()
+
+
+def score_on_talk(*voices, rest=False):
+    stems = separate(read("talk.wav"), SPEECH, dictionaries=voices, rest=rest)
+    return mean_improvement(stems, stems_of("talk-stems", *VOICES))
+
+
+@functools.cache
+def native_score():
+    return score_on_talk(*map(dictionary, VOICES))
+
+
+def test_two_voices():
+    assert native_score() > 9.5
+    assert score_on_talk(*map(dictionary, VOICES), rest=True) > native_score() - 1.5
+
+
+@pytest.mark.parametrize("rest", [False, True])
+def test_four_instruments(rest):
+    truths = stems_of("stems", "drums", "bass", "piano", "flute")
+    stems = separate(read("song.wav"), MUSIC, dictionaries=map(dictionary, truths), rest=rest)
+    assert_improved(stems, truths, read("song.wav"), drums=13.5, bass=12.5, piano=15.5, flute=20.5)
+
+
+def test_the_rest_takes_the_source_that_was_not_named():
+    truths = stems_of("stems", "piano", "flute")
+    mix = sum(truths.values()) + read("stems/drums.flac")
+    stems = separate(mix, MUSIC, dictionaries=map(dictionary, truths))
+    assert_improved(stems, truths, mix, piano=6, flute=8, rest=7)
+
+
+def test_live_stereo_is_nearly_as_good_as_a_file():
+    truths = stems_of("stems", "piano", "flute")
+    mix, sounds = sum(truths.values()), [dictionary(name) for name in truths]
+    recording = ArrayRecording(mix, MUSIC)
+    request = Request(Settings(rest=False), tuple(Source(sound.name, sound) for sound in sounds))
+    pieces = render(recording, fit(recording, request, live=True), range(2), live=True)
+    live = dict(zip(truths, np.hstack([piece.audio for piece in pieces]), strict=True))
+    whole = separate(mix, MUSIC, dictionaries=sounds, rest=False)
+    assert mean_improvement(live, truths) > mean_improvement(whole, truths) - 0.5
+
+
+def test_one_example_from_a_stretch():
+    song = read("song.wav")
+    stems = separate(song, MUSIC, examples={"flute": song[: 4 * MUSIC]})
+    assert_improved(stems, stems_of("stems", "flute"), song, flute=10.5, rest=6.5)
+
+
+def test_one_drum_hit():
+    stems = separate(read("loop.wav"), MUSIC, examples={"snare": read("hits/snare.wav")})
+    assert_improved(stems, stems_of("loop-stems", "snare"), read("loop.wav"), snare=17.5, rest=15)
+
+
+@pytest.mark.parametrize("first, last, least", [(0, 8, 4.5), (1, 7, 2.5)], ids=["throughout", "between silences"])
+def test_a_guide_separates_sounds_that_overlap(first, last, least):
+    labels = [Label("low", first, 5), Label("high", 3, last)]
+    truths = {name: during(read(f"talk-stems/{name}.flac"), SPEECH, *times[:2]) for name, *times in labels}
+    mix = sum(truths.values())
+    stems = separate(mix, SPEECH, guide=labels)
+    # Only the overlap is scored, since the labels alone would settle all else.
+    stems, truths = ({k: v[3 * SPEECH : 5 * SPEECH] for k, v in sounds.items()} for sounds in (stems, truths))
+    assert_improved(stems, truths, mix[3 * SPEECH : 5 * SPEECH], low=least, high=least)
+
+
+def test_a_guided_source_is_silent_outside_its_labels():
+    talk = read("talk.wav")
+    low = separate(talk, SPEECH, guide=[Label("low", 2, 5, 0, 1000)])["low"]
+    assert not (low - during(low, SPEECH, 1.85, 5.15)).any()
+    assert low.std() > 0.1 * talk.std()
+    assert energy_above(low, SPEECH, 1100) < 1e-4 * energy_above(talk, SPEECH, 1100)
+
+
+def test_dictionaries_travel_between_rates():
+    assert score_on_talk(dictionary("low", 48_000), dictionary("high", 22_050)) > native_score() - 0.5
+
+
+def test_training_clips_may_differ_in_rate_channels_and_level(plca, tmp_path):
+    first, second = np.array_split(read("train/low.ogg"), 2)
+    sf.write(tmp_path / "loud.wav", first, SPEECH, "FLOAT")
+    sf.write(tmp_path / "quiet.wav", at_rate(second, SPEECH, 48_000)[:, None] * [1e-3, -1e-3], 48_000, "FLOAT")
+    plca("learn-dict", "loud.wav", "quiet.wav", "-o", "low.npz")
+    assert score_on_talk(Dictionary.load(tmp_path / "low.npz"), dictionary("high")) > native_score() - 0.5
+
+
+def test_sound_above_the_dictionaries_band_follows_its_source():
+    truths = stems_of("stems", "drums", "bass")
+    sounds = [dictionary(name, SPEECH) for name in truths]
+    stems = separate(sum(truths.values()), MUSIC, dictionaries=sounds, rest=False)
+    lost = energy_above(stems["drums"] - truths["drums"], MUSIC, 8000)
+    assert lost < 0.01 * energy_above(truths["drums"], MUSIC, 8000)
