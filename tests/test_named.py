@@ -134,6 +134,14 @@ def test_a_guided_source_is_silent_outside_its_labels():
     assert energy_above(low, SPEECH, 1100) < 1e-4 * energy_above(talk, SPEECH, 1100)
 
 
+def test_one_brief_label_in_a_long_recording_keeps_its_sound():
+    mix, moment = np.resize(read("room.wav"), 200 * SPEECH), slice(151 * SPEECH, 152 * SPEECH)
+    voice = read("talk-stems/low.flac")[SPEECH : 2 * SPEECH]
+    mix[moment] += voice
+    found = separate(mix, SPEECH, guide=[Label("low", 151, 152)])["low"][moment]
+    assert np.square(found - voice).sum() < 0.5 * np.square(mix[moment] - voice).sum()
+
+
 def test_dictionaries_travel_between_rates():
     assert score_on_talk(dictionary("low", 48_000), dictionary("high", 22_050)) > native_score() - 0.5
 

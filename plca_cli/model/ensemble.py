@@ -86,7 +86,8 @@ def presence(frames: Frames, guide: Scenes | None, sources: list[int]) -> np.nda
         return np.ones((len(sources), len(frames)), bool)
     scene_of_row, is_open = guide
     rows = frames.starts[:, None] + np.arange(frames.span)
-    return is_open.any(2)[:, sources][scene_of_row[rows]].any(1).T
+    in_scene = np.asarray(is_open[:, sources].any(2))
+    return np.asarray(in_scene[scene_of_row[rows]].any(1)).T
 
 
 def _sparse_among(atoms: np.ndarray) -> Prior:

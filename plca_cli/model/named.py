@@ -28,6 +28,7 @@ MASK_POWER = 1.4
 STRIDE = 2  # stacks overlap so much that every second one is enough
 IMAGE_ROWS, ESTIMATE_ROWS, RUN_ROWS = 750, 1500, 125  # how much of the sample is separated in pass 1, and in what runs
 PURITY = 1.5  # estimates serve as examples, turned down by this power of their share of each band and of each frame
+QUIET = 1e-3  # and without the frames that have less than this of their mean energy
 LEVEL_TRUST = 0.5  # the referee meets them at this power of their estimated levels
 
 
@@ -105,14 +106,17 @@ class NamedSeparator(Separator):
 
     def _estimated_parties(self, sample: Sample) -> dict[int, Party]:
         """A source that has no dictionary is known to the referee by what the masks so far give it."""
-        masks, measures = self._preview(sample, ESTIMATE_ROWS)
+        masks, measures = self._preview(sample, len(sample.measures) + 1 if self._guide else ESTIMATE_ROWS)
         magnitudes = measures[:, 0] / np.float32(typical_level(measures[:, 0]))
         energies = (masks * np.square(magnitudes)) @ self.grid.widths
-        levels = soft_masks(energies.sum(1, keepdims=True), LEVEL_TRUST).ravel()
         estimates = magnitudes * power(masks * soft_masks(energies, 1)[..., None], PURITY)
-        heard = {n: functools.partial(resampled, estimate, self.grid.hz) for n, estimate in enumerate(estimates)}
-        heard |= {n: sound.magnitudes for n, sound in self.sounds.items()}
-        return {n: Party(examples, float(levels[n])) for n, examples in heard.items()}
+        sounding = energies >= QUIET * energies.mean(1, keepdims=True)  # a rare source is met as often as any other
+        levels = soft_masks(np.mean(energies, 1, where=sounding, keepdims=True), LEVEL_TRUST).ravel()
+        examples = [functools.partial(resampled, e[s], self.grid.hz) for e, s in zip(estimates, sounding, strict=True)]
+        return {
+            n: Party(self.sounds[n].magnitudes if n in self.sounds else examples[n], float(level))
+            for n, level in enumerate(levels)
+        }
 
     def _appoint(self, parties: dict[int, Party], trust: Trust) -> None:
         self._judged, self._trust = list(parties), trust
