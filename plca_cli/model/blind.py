@@ -9,7 +9,7 @@ from ..dsp.masks import soft_masks
 from ..native.arrays import normalised
 from ..settings import COMPONENTS, Settings
 from .character import Atoms, describe, percussiveness
-from .clustering import cluster, settle
+from .clustering import cluster
 from .features import Features, typical_level
 from .frames import SINGLE, Frames
 from .plain import fit_plain
@@ -20,6 +20,7 @@ from .solver import MOMENTUM, Schedule, fitting, solve
 
 EXPONENT, WIDTH_POWER, MASK_POWER = 1.3, 0.9, 2.0
 ATOMS, DRUM_ATOMS, SPAN = 32, 64, 4
+LOW_EVERY, LOW_HZ = 16, 250  # one atom in so many starts below this frequency, and the others above
 FITTED_STACKS = 1000
 LEARNING = Schedule(36, MOMENTUM, overshoot=0.5, tolerance=2e-3)
 INFERENCE = Schedule(6, MOMENTUM, overshoot=0.5, measure=False)
@@ -30,7 +31,7 @@ class BlindSeparator(Separator):
     grid: Grid
     features: Features
     atoms: np.ndarray
-    components: list[np.ndarray]  # each is some atoms, and has one mask
+    components: np.ndarray  # each is a share of every atom, and has one mask
     stems: dict[str, list[int]]  # each is some components, and adds their finished masks
     settings: Settings
 
@@ -41,13 +42,13 @@ class BlindSeparator(Separator):
         frames = Frames.of(self.features(self.grid.magnitudes(spectrum)), self.features.taper)
         schedule = fitting(self.settings, INFERENCE) if self.settings.solver == "em" else INFERENCE
         activations = solve(Problem(frames, self.atoms, frozen=True), schedule).activations
-        estimates = np.array([frames.unstack(activations[:, atoms], self.atoms[atoms]) for atoms in self.components])
-        masks = soft_masks(estimates, (self.settings.mask_power or MASK_POWER) / self.features.exponent)
+        estimates = [frames.unstack((activations * row)[:, row > 0], self.atoms[row > 0]) for row in self.components]
+        masks = soft_masks(np.array(estimates), (self.settings.mask_power or MASK_POWER) / self.features.exponent)
         return np.array([masks[members].sum(0) for members in self.stems.values()])
 
     def spectra(self) -> list[np.ndarray]:
         magnitudes = self.features.magnitudes(self.atoms)
-        return [magnitudes[np.concatenate([self.components[z] for z in members])] for members in self.stems.values()]
+        return [magnitudes[self.components[members].sum(0) >= 0.5] for members in self.stems.values()]
 
 
 def fit_blind(grid: Grid, sample: Sample, settings: Settings, stems: dict[str, list[int]]) -> BlindSeparator:
@@ -62,7 +63,7 @@ def fit_blind(grid: Grid, sample: Sample, settings: Settings, stems: dict[str, l
         features = Features(EXPONENT, grid.widths**WIDTH_POWER, np.ones(SPAN), typical_level(sample.magnitudes))
         frames = sample.stacked(features(sample.magnitudes), features.taper)
         k = max(DRUM_ATOMS if settings.percussive else ATOMS, 2 * count)
-        solution = _fit_atoms(frames, settings.k if automatic and settings.k else k, settings)
+        solution = _fit_atoms(grid, frames, settings.k if automatic and settings.k else k, settings)
 
     atoms = Atoms(grid, sample, features, frames, solution)
     separator = BlindSeparator(grid, features, solution.spectra, _components(atoms, count, settings), stems, settings)
@@ -70,27 +71,26 @@ def fit_blind(grid: Grid, sample: Sample, settings: Settings, stems: dict[str, l
     return separator
 
 
-def _fit_atoms(frames: Frames, k: int, settings: Settings) -> Solution:
+def _fit_atoms(grid: Grid, frames: Frames, k: int, settings: Settings) -> Solution:
     """Stacks overlap, so some are enough to learn from. Atoms start as stacks, blurred with the average."""
     random, thinned = np.random.default_rng(settings.seed), frames[:: min(len(frames) // FITTED_STACKS + 1, SPAN - 1)]
     picks = frames[random.choice(len(frames), k)].stacks() / np.float32(frames.totals.mean() or 1)
-    start = normalised(picks + 0.2 * random_spectra(frames, k, random))
+    # Atoms that all start with some bass each keep a part of the kick drum, and then no grouping can isolate it.
+    low = np.tile(1 / (1 + ((grid.hz + 1) / LOW_HZ) ** 3), frames.span)
+    registers = np.where(np.c_[:k] % LOW_EVERY, 1 - low, low)
+    start = normalised(picks + 0.2 * random_spectra(frames, k, random), registers)
     solution = solve(Problem(thinned, start), fitting(settings, LEARNING))
     if len(thinned) == len(frames):
         return solution
     return solution._replace(activations=solve(Problem(frames, solution.spectra, frozen=True), INFERENCE).activations)
 
 
-def _components(atoms: Atoms, count: int, settings: Settings) -> list[np.ndarray]:
+def _components(atoms: Atoms, count: int, settings: Settings) -> np.ndarray:
+    """Components by atoms: each one's share of each."""
+    if settings.percussive:  # sharing a doubtful atom costs less than guessing wrong
+        drums = (1 + np.tanh(percussiveness(atoms) / 2)) / 2
+        return np.array([drums, 1 - drums], np.float32)
     masses = atoms.quanta.sum(0)
-    if count == len(masses) and not settings.percussive:
-        groups = list(np.arange(count)[:, None])
-    else:
-        drum_odds = percussiveness(atoms)
-        points = describe(atoms, drum_odds)
-        if settings.percussive:
-            groups = [np.flatnonzero(drum_odds > 0), np.flatnonzero(drum_odds <= 0)]
-            return settle(points, masses, groups) if all(map(len, groups)) else groups
-        groups = cluster(points, masses, count)
+    belongs = np.eye(count, dtype=bool) if count == len(masses) else cluster(describe(atoms), masses, count)
     heights = normalised(atoms.profiles) @ np.log(atoms.grid.hz + atoms.grid.bin_hz)
-    return sorted(groups, key=lambda group: np.average(heights[group], weights=masses[group]))
+    return belongs[np.argsort(belongs @ (masses * heights) / (belongs @ masses))].astype(np.float32)

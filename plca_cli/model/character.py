@@ -7,16 +7,17 @@ import numpy as np
 
 from ..dsp.grid import Grid
 from ..dsp.smoothing import running_median
-from ..native.arrays import normalised
 from .features import Features
 from .frames import Frames
 from .problem import Solution
 from .sample import Sample
 
-TIMBRE, ROUGHNESS, DRUM, WIDTH, PAN = 4.0, 2.5, 1.8, 6.0, 14.0  # how much each counts towards telling atoms apart
-OVERLAP, SMOOTHNESS, KICK, DRUM_THRESHOLD = 6.2, 1.6, 4.7, 4.5  # and towards being a drum
-KICK_HZ = 40, 150
-MEDIAN = 17  # frames (0.8 s), or bands
+TIMBRE, STEADINESS, DRUM, WIDTH, PAN = 4.0, 8.0, 1.8, 6.0, 14.0  # how much each counts towards telling atoms apart
+SMOOTH, TREBLE, HELD, DRUM_THRESHOLD = 7.4, 2.9, 5.7, 4.9  # and towards being a drum
+RECURRING, BROAD, RINGING = 7.0, 23.6, 18.3  # and, in the bass, towards being a kick drum
+BASS_HZ, TREBLE_HZ = 150, 4000
+HIT_FRAMES, NOTE_FRAMES = 4, 17  # 0.2 and 0.8 s
+BASS_PEAK_BANDS, PEAK_BANDS = 5, 9  # a median over this many bands removes a partial
 
 
 @dataclass
@@ -39,6 +40,11 @@ class Atoms:
         """Atoms by bands, summed over each atom's frames."""
         return self.solution.spectra.reshape(-1, self.frames.span, self.frames.bands).sum(1)
 
+    def held(self, frames: int) -> np.ndarray:
+        """For each atom, the share of its quanta that are still there so many frames later."""
+        unbroken = self.frames.starts[frames:] - self.frames.starts[:-frames] == frames
+        return np.minimum(self.quanta[frames:], self.quanta[:-frames])[unbroken].sum(0) / self.quanta.sum(0)
+
     def mean_of(self, values: np.ndarray) -> np.ndarray:
         """For each atom, the mean of a map (the sample's rows by bands) over the quanta that the atom predicts."""
         spectra = self.solution.spectra.reshape(-1, self.frames.span, self.frames.bands).swapaxes(0, 1)
@@ -57,16 +63,14 @@ def measure(grid: Grid, spectrum: np.ndarray) -> np.ndarray:
     return np.stack([magnitudes, np.sqrt(np.maximum(0.5 - together / total, 0)), left / total], 1)
 
 
-def describe(atoms: Atoms, drum_odds: np.ndarray) -> np.ndarray:
+def describe(atoms: Atoms) -> np.ndarray:
     """One point for each atom, such that the atoms of one instrument lie close together."""
-    consecutive = np.diff(atoms.frames.starts) == 1
-    roughness = np.abs(np.diff(atoms.quanta, axis=0))[consecutive].sum(0) / atoms.quanta.sum(0)
     stereo = zip((WIDTH, PAN), atoms.sample.measures.swapaxes(0, 1)[1:], strict=False)
     return np.column_stack(
         [
             TIMBRE * np.sqrt(atoms.profiles),
-            ROUGHNESS * roughness,
-            DRUM * np.tanh(drum_odds),
+            STEADINESS * atoms.held(1),
+            DRUM * np.tanh(percussiveness(atoms) / 2),
             *(weight * atoms.mean_of(values) for weight, values in stereo),
         ]
     )
@@ -74,15 +78,18 @@ def describe(atoms: Atoms, drum_odds: np.ndarray) -> np.ndarray:
 
 def percussiveness(atoms: Atoms) -> np.ndarray:
     """For each atom, the log-odds that it belongs to a drum."""
-    levels = atoms.sample.magnitudes / np.float32(atoms.features.level)
-    lasting, broad = np.square(running_median(levels, MEDIAN)), np.square(running_median(levels.T, MEDIAN).T)
-    overlap = atoms.mean_of(broad / (lasting + broad + np.float32(1e-18)))
-
-    weights = atoms.features.band_weights
+    weights, hz = atoms.features.band_weights, atoms.grid.hz
     densities = atoms.profiles / weights
-    smoothness = np.minimum(running_median(densities.T, MEDIAN).T, densities) @ weights
+    smooth = np.minimum(running_median(densities.T, PEAK_BANDS).T, densities) @ weights
+    anywhere = SMOOTH * smooth + TREBLE * atoms.profiles @ (hz > TREBLE_HZ) - HELD * atoms.held(HIT_FRAMES)
+    return anywhere + atoms.profiles @ (hz < BASS_HZ) * _kick_odds(atoms) - DRUM_THRESHOLD
 
-    # A kick drum is narrow and rings, so median filters take it for a note.
-    magnitudes = normalised(atoms.features.magnitudes(atoms.solution.spectra), atoms.grid.widths)
-    kick = magnitudes @ ((KICK_HZ[0] < atoms.grid.hz) & (atoms.grid.hz < KICK_HZ[1]))
-    return OVERLAP * overlap + SMOOTHNESS * smoothness + KICK * kick - DRUM_THRESHOLD
+
+def _kick_odds(atoms: Atoms) -> np.ndarray:
+    """A kick drum is narrow and rings, much like a bass note. But it keeps one pitch, so its atom recurs throughout."""
+    presence = np.sqrt(atoms.quanta / atoms.quanta.sum() / len(atoms.quanta)).sum(0)
+    levels = atoms.sample.magnitudes / np.float32(atoms.features.level) + np.float32(1e-6)
+    lasting, broad = running_median(levels, NOTE_FRAMES) ** 2, running_median(levels.T, BASS_PEAK_BANDS).T ** 2
+    # A plucked note is broad too, but only at its onset, so what was already sounding counts for more.
+    ringing = np.minimum(np.roll(levels, HIT_FRAMES // 2, 0) / levels, 1)
+    return RECURRING * np.log(presence + 0.01) + atoms.mean_of(BROAD * broad / (lasting + broad) + RINGING * ringing)

@@ -13,18 +13,18 @@ class _Cut(NamedTuple):
     halves: tuple[np.ndarray, ...]
 
 
-def cluster(points: np.ndarray, masses: np.ndarray, count: int) -> list[np.ndarray]:
-    """Cut the most spread-out group across its main axis until there are `count`, then settle them."""
+def cluster(points: np.ndarray, masses: np.ndarray, count: int) -> np.ndarray:
+    """Membership, groups by points. Cut the most spread-out group across its main axis until there are enough."""
     points, masses = points.astype(np.float64), masses.astype(np.float64)
     cuts = [_cut(points, masses, np.arange(len(points)))]
     while len(cuts) < count:
         cuts.sort(key=lambda cut: cut.spread)
         cuts += [_cut(points, masses, half) for half in cuts.pop().halves]
 
-    return settle(points, masses, [cut.group for cut in cuts])
+    return _settle(points, masses, [cut.group for cut in cuts])
 
 
-def settle(points: np.ndarray, masses: np.ndarray, groups: list[np.ndarray]) -> list[np.ndarray]:
+def _settle(points: np.ndarray, masses: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     """A few steps of k-means, stopping before a group would empty."""
     belongs = np.zeros((len(groups), len(points)), bool)
     for number, group in enumerate(groups):
@@ -35,7 +35,7 @@ def settle(points: np.ndarray, masses: np.ndarray, groups: list[np.ndarray]) -> 
         if not nearest.any(1).all() or np.array_equal(nearest, belongs):
             break
         belongs = nearest
-    return list(map(np.flatnonzero, belongs))
+    return belongs
 
 
 def _cut(points: np.ndarray, masses: np.ndarray, group: np.ndarray) -> _Cut:
