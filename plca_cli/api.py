@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ from .settings import DICTIONARY_ANALYSIS, Settings
 __all__ = ["Decomposition", "Dictionary", "Label", "decompose", "denoise", "learn_dictionary", "separate"]
 
 Clips = np.ndarray | Sequence[np.ndarray]
+FilePath = str | os.PathLike[str]
+FITTING = ("seed", "solver", "iterations", "window", "hop")
 
 
 class Decomposition(NamedTuple):
@@ -69,9 +72,9 @@ def separate(
     k: int | None = None,
     *,
     groups: Mapping[str, Iterable[int]] | None = None,
-    dictionaries: Iterable[Dictionary] = (),
+    dictionaries: Iterable[Dictionary | FilePath] | None = None,
     examples: Mapping[str, Clips] | None = None,
-    guide: Iterable[Label] | str | os.PathLike[str] = (),
+    guide: Iterable[Label] | FilePath | None = None,
     threads: int | None = None,
     **settings: Any,
 ) -> dict[str, np.ndarray]:
@@ -84,11 +87,12 @@ def separate(
     >>> stems["flute"] + stems["rest"]  # is `audio` again
     """
     grouped = tuple((name, tuple(numbers)) for name, numbers in (groups or {}).items())
-    stored = [Source(one.name or f"source-{number}", one) for number, one in enumerate(dictionaries, 1)]
+    loaded = map(_dictionary, [dictionaries] if isinstance(dictionaries, Dictionary) else dictionaries or ())
+    stored = [Source(one.name or f"source-{number}", one) for number, one in enumerate(loaded, 1)]
     heard = [Source(name, examples=_sounds(clips, rate, name)) for name, clips in (examples or {}).items()]
-    labels = read_labels(Path(guide)) if isinstance(guide, str | os.PathLike) else [Label(*label) for label in guide]
-    request = Request(Settings(k=k, groups=grouped, **settings), (*stored, *heard), tuple(labels))
-    return _stems(audio, rate, request, threads)
+    labels = read_labels(Path(guide)) if isinstance(guide, str | os.PathLike) else starmap(Label, guide or ())
+    chosen = _settings(settings, ("percussive", "sources", "rest", "rest_k", "mask_power"), k=k, groups=grouped)
+    return _stems(audio, rate, Request(chosen, (*stored, *heard), tuple(labels)), threads)
 
 
 def denoise(
@@ -108,11 +112,14 @@ def denoise(
     """
     noises = (noise or ["auto"]) if isinstance(noise, list | tuple) else [noise]
     sources = tuple(
-        Source("noise", one) if isinstance(one, Dictionary) else Source("noise", examples=_sounds(one, rate, "noise"))
+        Source("noise", _dictionary(one))
+        if isinstance(one, Dictionary | str | os.PathLike)
+        else Source("noise", examples=_sounds(one, rate, "noise"))
         for one in noises
         if not (isinstance(one, str) and one == "auto")
     )
-    request = Request(Settings(**settings), sources, denoise=True, auto_noise=len(sources) < len(noises))
+    chosen = _settings(settings, ("max_reduction", "mask_power"))
+    request = Request(chosen, sources, denoise=True, auto_noise=len(sources) < len(noises))
     return _stems(audio, rate, request, threads)
 
 
@@ -125,7 +132,7 @@ def learn_dictionary(
 
     >>> learn_dictionary([take1, take2], 44100, name="voice").save("voice.npz")
     """
-    chosen = Settings(k=k, **settings)
+    chosen = _settings(settings, (), k=k)
     recordings = [sound.within(None) for sound in _sounds(clips, rate, "clips")]
     with thread_pool.limited(threads):
         return learning.learn(name, recordings, chosen.analysis(DICTIONARY_ANALYSIS), chosen)
@@ -142,6 +149,16 @@ def _stems(audio: np.ndarray, rate: int, request: Request, threads: int | None) 
                 stem[position : position + piece.length] = samples
             position += piece.length
     return {name: stem.reshape(np.shape(audio)) for name, stem in zip(separator.names, stems, strict=True)}
+
+
+def _settings(given: dict[str, Any], own: tuple[str, ...], **fixed: Any) -> Settings:
+    for name in given.keys() - {*own, *FITTING}:
+        raise UsageError(name, "this function has no such setting", f"use {', '.join([*own, *FITTING])}")
+    return Settings(**given, **fixed)
+
+
+def _dictionary(given: Dictionary | FilePath) -> Dictionary:
+    return given if isinstance(given, Dictionary) else Dictionary.load(given)
 
 
 def _sounds(clips: Any, rate: int, name: str) -> tuple[Sound, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
 
-from .io.output import ResultFolder, result_file
+from .io.output import ResultFolder, is_stem, result_file
 from .io.run_file import Record
 from .io.writer import check_format
 from .native import threads
@@ -64,9 +64,9 @@ def run(job: Job, progress: Progress = unwatched) -> Record:
         return record | {"folder": str(job.output.parent), "up_to_date": False}
 
     digest = file_digest(job.input)
-    identity = fingerprint(digest, request, job.order.digest, delivery)
+    identity = fingerprint(digest, request, job.order.digest)
     with ResultFolder(job.output, force=delivery.force, inputs=inputs) as folder:
-        finished = None if delivery.force else folder.finished(identity)
+        finished = _earlier_result(job, folder, identity)
         stems, kinds = _still_to_do(job, finished)
         if finished and not stems and not kinds:
             named_as_now = finished["input"] | {"path": recording.name}
@@ -107,6 +107,15 @@ def _separate(
     timings = {"fit": round(fitted - started, 3), "render": round(time.perf_counter() - fitted, 3)}
     output = {"format": delivery.format, "bits": delivery.bits, "gain": files.gain}
     return record | {"command": list(job.order.command), "output": output, "seconds": timings}, extras
+
+
+def _earlier_result(job: Job, folder: ResultFolder, identity: str) -> Record | None:
+    """This same run, if the folder holds it: with the stems that are wanted, or with none yet."""
+    delivery = job.order.delivery
+    finished = None if delivery.force else folder.finished(identity)
+    if not finished or not delivery.audio or not (held := set(filter(is_stem, finished["files"]))):
+        return finished
+    return finished if (held, finished["output"]["bits"]) == (set(_stem_files(job).values()), delivery.bits) else None
 
 
 def _still_to_do(job: Job, finished: Record | None) -> tuple[dict[int, str], list[type[Extra]]]:

@@ -72,6 +72,7 @@ class Settings:
         check_number("--window", self.window, MIN_WINDOW_MS, MAX_WINDOW_MS)
         check_number("--hop", self.hop, MIN_WINDOW_MS / MAX_OVERLAP, MAX_WINDOW_MS / 2)
         check_number("--mask-power", self.mask_power, 0.1, 10)
+        object.__setattr__(self, "seed", int(self.seed or 0))  # a NumPy integer is not JSON; None is not repeatable
         if self.solver not in SOLVERS:
             raise UsageError(f"--solver {self.solver}", "there is no such solver", f"use {' or '.join(SOLVERS)}")
 

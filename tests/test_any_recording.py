@@ -112,3 +112,23 @@ def test_bad_arrays_are_refused(audio, rate, message):
     for call in plca_cli.separate, plca_cli.denoise, plca_cli.learn_dictionary:
         with pytest.raises(UsageError, match=message):
             call(audio, rate)
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ({"guide": [Label("a", 0.8, 0.2)]}, "label a"),
+        ({"guide": [Label("a", 0, 1, 200, -1)]}, "label a"),
+        ({"groups": {"a": [1.0]}, "k": 2}, "1 to 2"),
+        ({"max_reduction": 3}, "no such setting"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(UsageError, match=message):
+        plca_cli.separate(BASE, 8000, **options)
+
+
+def test_a_label_names_its_example_in_any_spelling(tmp_path):
+    plca_cli.learn_dictionary(BASE, 8000, name="cafe\u0301", seed=np.int64(3)).save(tmp_path / "x.npz")
+    stems = plca_cli.separate(BASE, 8000, dictionaries=[tmp_path / "x.npz"], guide=[Label("CAF\xc9", 0, 1)])
+    assert list(stems) == ["cafe\u0301", "rest"] and not stems["cafe\u0301"][10_000:].any()

@@ -112,6 +112,8 @@ def test_a_cut_off_file_says_how_much_it_held(plca, tmp_path, loop):
     assert "1.000 s" in plca("separate", "cut.wav", "-q").stderr
     assert "1.000 s" in plca("separate", "loop.wav", "--example", "x=cut.wav", "-q").stderr
     assert "1.000 s" in plca("learn-dict", "cut.wav", "-o", "x.npz", "-q").stderr
+    (tmp_path / "loop.wav").unlink()
+    assert "1.000 s" in plca("evaluate", ".", ".").stderr
 
 
 @pytest.mark.parametrize(
@@ -142,6 +144,8 @@ def test_a_cut_off_file_says_how_much_it_held(plca, tmp_path, loop):
         ("separate loop.wav --format flac --bits float", "integers"),
         ("denoise loop.wav --max-reduction -3", "out of range"),
         ("denoise loop.wav -o clean.wav --report", "give -o a folder"),
+        ("denoise loop.wav -o clean.mp3", "only WAV and FLAC"),
+        ("learn-dict loop.wav -o -", "stdout"),
         ("learn-dict 0-1 -o x.npz", "FILE@RANGE"),
         ("learn-dict loop.wav -o rest.npz", "left over"),
     ],
@@ -167,7 +171,7 @@ def test_wrong_usage_is_one_line_and_writes_nothing(plca, tmp_path, loop, line, 
 )
 def test_bad_input_is_one_line_and_writes_nothing(plca, tmp_path, loop, line, message):
     (tmp_path / "notes.wav").write_text("not a recording\n" * 99)
-    (tmp_path / "late.txt").write_text("100\t200\tbird\n")
+    (tmp_path / "late.txt").write_text("44100000\t48000000\tbird\n")
     sf.write(tmp_path / "silent.wav", np.zeros(8000), 8000)
     sf.write(tmp_path / "broken.wav", np.r_[np.zeros(4000), np.nan], 8000, subtype="FLOAT")
     before = set(tmp_path.iterdir())

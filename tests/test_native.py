@@ -31,9 +31,8 @@ def answer(folder, **environment):
 def test_first_runs_at_once_then_a_warm_and_a_damaged_cache(tmp_path):
     cache = str(tmp_path / "cache")
     with ThreadPoolExecutor(8) as pool:
-        values, compiled = zip(
-            *pool.map(lambda _: answer(tmp_path, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache), range(8))
-        )
+        runs = pool.map(lambda _: answer(tmp_path, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache), range(8))
+    values, compiled = zip(*runs, strict=True)
     assert len(set(values)) == 1 and any(compiled)
     assert answer(tmp_path, NUMBA_CACHE_DIR=cache) == (values[0], False)
 

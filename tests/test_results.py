@@ -55,6 +55,30 @@ def test_another_run_is_refused(plca, done, change):
     assert contents(done) == before
 
 
+def test_a_damaged_stem_is_not_up_to_date(plca, done):
+    (done / "component-02.wav").write_bytes(b"")
+    assert "--force" in plca("separate", "loop.wav", "-k", 3, status=1).stderr
+
+
+def test_a_result_gains_the_stems_and_extras_that_it_lacks(plca, tmp_path, done):
+    line, folder = ("separate", "loop.wav", "-k", 3, "-o", "later", "--events"), tmp_path / "later" / "loop"
+    plca(*line, "--no-audio")
+    (folder / "levels.csv").unlink()
+    plca(*line, "--only", "component-02")
+    assert sorted(contents(folder)) == ["component-02.wav", "events.csv", "labels.txt", "levels.csv", "run.json"]
+    assert contents(folder)["component-02.wav"][0] == contents(done)["component-02.wav"][0]
+    plca(*line, status=1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_stdout_is_one_line(tmp_path, done):
+    command = f"'{sys.executable}' -m plca_cli separate loop.wav -k 3 --json -q >/dev/full"
+    result = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (
+        result.returncode == 1 and result.stderr.startswith("plca: stdout: No space") and result.stderr.count("\n") == 1
+    )
+
+
 def test_a_changed_input_or_example_is_another_run(plca, tmp_path, done):
     audio, rate = sf.read(tmp_path / "loop.wav")
     sf.write(tmp_path / "clip.wav", audio[:rate], rate)
@@ -74,6 +98,8 @@ def test_force_leaves_no_stale_stem_and_keeps_other_files(plca, done):
 def test_no_input_is_overwritten(plca, tmp_path, done):
     before = contents(done), contents(tmp_path)
     plca("denoise", "loop.wav", "-o", "loop.wav", "-f", status=1)
+    with (tmp_path / "loop.wav").open("rb") as redirected:
+        plca("denoise", "-", "-o", "loop.wav", "-f", status=1, stdin=redirected)
     plca("learn-dict", "loop.wav", "-o", "loop.wav", "-f", status=1)
     plca("separate", "loop.wav", "--example", f"x={done / 'component-01.wav'}", "-f", status=1)
     assert (contents(done), contents(tmp_path)) == before

@@ -50,6 +50,9 @@ def _exit_status() -> int:
         return _fail(f"{printable(error.format_message())} See '{command} --help'.", MISUSED)
     except PlcaError as error:
         return _fail(str(error), MISUSED if isinstance(error, UsageError) else FAILED)
+    except OSError as error:  # every other file names itself
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the write again as it exits
+        return _fail(f"{error.filename or 'stdout'}: {error.strerror}; check the path and the free space", FAILED)
     except MemoryError:
         return _fail("out of memory; close other programs, or lower -k or -j", FAILED)
     except (click.Abort, KeyboardInterrupt):

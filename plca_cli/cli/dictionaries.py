@@ -11,19 +11,20 @@ import click
 
 from ..errors import PlcaError, UsageError
 from ..io.dictionary_file import Dictionary, default_name
-from ..io.output import result_file
+from ..io.output import check_source_name, result_file
 from ..native import threads
 from ..pipeline import learning
 from ..pipeline.progress import Watched
-from ..pipeline.request import check_source_name
 from ..settings import DICTIONARY_ANALYSIS, VERSION
 from .console import print_table, progress_bar, say, show_log
-from .parsing import digest_of, parse_settings, parse_sounds
+from .parsing import STANDARD_STREAM, digest_of, parse_settings, parse_sounds
 
 
 def learn(options: dict[str, Any]) -> None:
     show_log(options["quiet"])
     settings, output = parse_settings(options), options["output"]
+    if output == STANDARD_STREAM:
+        raise UsageError("-o -", "a dictionary cannot go to stdout", "name a file, as in -o voice.npz")
     name = default_name(output) if options["name"] is None else options["name"]
     check_source_name(name)
     analysis = settings.analysis(DICTIONARY_ANALYSIS)

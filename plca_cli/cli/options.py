@@ -11,7 +11,15 @@ from ..errors import UsageError
 from ..settings import BITS, EVENT_THRESHOLD, FORMATS, OUTPUT_FOLDER, SOLVERS
 
 Decorator = Callable[[Any], Any]
-PATH = click.Path(path_type=Path, readable=False)  # whoever opens it says what is wrong, and what to do
+
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        """Unchecked: whoever opens it says what is wrong. Shells leave the tilde of --output=~/x to us."""
+        return Path(value).expanduser() if str(value).startswith("~/") else Path(value)
+
+
+PATH = _Path()
 
 
 class Option(click.Option):

@@ -6,13 +6,14 @@ import os
 import re
 import zipfile
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..errors import PlcaError, UsageError
 from ..io.dictionary_file import Dictionary
 from ..io.labels import read_labels
-from ..io.reader import AudioFile, find_audio
+from ..io.reader import AUDIO_SUFFIXES, AudioFile, find_audio
 from ..job import Order
 from ..pipeline.recordings import file_digest
 from ..pipeline.request import Request, Sound, Source
@@ -36,7 +37,7 @@ def parse_order(command: str, options: dict[str, Any]) -> Order:
         pointed = tuple(_noise(text, files) for text in dict.fromkeys(noises) if text != "auto")
         request = Request(settings, pointed, denoise=True, auto_noise="auto" in noises)
     else:
-        files += [*options["dictionaries"], *filter(None, [options["guide"]])]
+        files += options["dictionaries"]
         pointed = (*map(_stored_source, options["dictionaries"]), *_example_sources(options["example"], files))
         request = Request(settings, pointed, tuple(read_labels(options["guide"])) if options["guide"] else ())
 
@@ -45,9 +46,9 @@ def parse_order(command: str, options: dict[str, Any]) -> Order:
         remedy = f"choose it with --only, as in --only {request.stems[0]}, or give -o a folder"
         raise UsageError(f"-o {options['output']}", "this takes one stem", remedy)
     typed = [(_flag(name), str(options[name])) for name in SHAPING if options.get(name) is not None]
-    return Order(
-        request, delivery, tuple(files), digest_of(files), (command, *(word for pair in typed for word in pair))
-    )
+    digest = digest_of(files)  # the labels are in the request itself, and may have come through a pipe
+    files += filter(None, [options.get("guide")])
+    return Order(request, delivery, tuple(files), digest, (command, *chain.from_iterable(typed)))
 
 
 def parse_settings(options: dict[str, Any]) -> Settings:
@@ -62,13 +63,17 @@ def parse_sounds(text: str, files: list[Path]) -> list[Sound]:
     name, ranges = os.path.expanduser(text), [(0.0, math.inf)]  # noqa: PTH111 (shells leave NAME=~/x as it is)
     if not os.path.lexists(name):
         before, at, after = name.rpartition("@")
-        if at and (os.path.lexists(before) or _looks_like_ranges(after)):
+        if after and at and (os.path.lexists(before) or _looks_like_ranges(after)):
             name, ranges = before, _ranges(after)
         elif _looks_like_ranges(name):
             return [Sound(None, start, end) for start, end in _ranges(name)]
     paths = list(find_audio(Path(name))) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112 (never raises)
     if not paths:
-        raise PlcaError(name, "this folder holds no audio", "name a folder of clips, or the clips themselves")
+        raise PlcaError(
+            name,
+            "this folder holds no audio, apart from plca's own results",
+            "name a folder of clips, or the clips themselves",
+        )
     files += paths
     return [Sound(recording, start, end) for recording in map(AudioFile, paths) for start, end in ranges]
 
@@ -83,6 +88,8 @@ def is_single_file(output: Path | None) -> bool:
 
 def _delivery(command: str, options: dict[str, Any]) -> Delivery:
     output, only, format = options["output"], options["only"], options["format"]
+    if output and output.suffix.lower() in AUDIO_SUFFIXES and not is_single_file(output) and not output.is_dir():
+        raise UsageError(f"-o {output}", "plca writes only WAV and FLAC", "end the name with .wav or .flac")
     if is_single_file(output):
         for name in "report", "events", "no_audio", *["as_json"] * (output == STANDARD_STREAM):
             if options[name]:

@@ -67,7 +67,8 @@ def as_files(job: Job) -> Iterator[Job]:
     with _scratch() as folder:
         if from_pipe:
             _spool(job.input, folder / PIPE_NAME)
-            job = replace(job, input=folder / PIPE_NAME)
+            redirected = (*job.order.files, Path("/dev/stdin"))  # a file behind `<` is an input too
+            job = replace(job, input=folder / PIPE_NAME, order=replace(job.order, files=redirected))
         if to_stdout:
             job = replace(job, output=folder / f"stdout.{job.order.delivery.format}")
         yield job

@@ -17,7 +17,7 @@ READ_FAILURES = {
 WRITE_FAILURES = {
     errno.ENOSPC: ("the disk is full", MAKE_ROOM),
     errno.EDQUOT: ("the disk is full for this user (quota exceeded)", MAKE_ROOM),
-    errno.EFBIG: ("the file is too large for this disk", "choose another disk with -o, or use --format flac"),
+    errno.EFBIG: ("the file is too large for this disk", "choose another disk with -o"),
 }
 
 

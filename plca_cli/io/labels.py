@@ -2,14 +2,13 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import PlcaError
 from ..model.guide import Label
 from .disk import reading, writing
-from .output import check_name
+from .output import check_source_name, name_key
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 TAB = re.compile(r"\s*\t\s*")
@@ -48,7 +47,7 @@ def read_labels(path: Path) -> list[Label]:
         raise PlcaError(path, "it holds no labels", f"on each line, {LABEL_FORM}")
 
     spellings: dict[str, str] = {}
-    return [label._replace(name=spellings.setdefault(_name_key(label.name), label.name)) for label in labels]
+    return [label._replace(name=spellings.setdefault(name_key(label.name), label.name)) for label in labels]
 
 
 def write_labels(path: Path, labels: Iterable[Label]) -> None:
@@ -77,7 +76,7 @@ def _parse_label(line: str) -> Label:
         raise _BadLine("has a label with no name", "name it after the sound, as in '1.5 4.0 voice'")
     name = " ".join(fields[2].split())
     try:
-        check_name(name)
+        check_source_name(name)
     except PlcaError as error:
         shown, cause, remedy = error.args
         raise _BadLine(f"has the label {shown}, and {cause}", remedy) from None
@@ -99,7 +98,3 @@ def _number(field: str, remedy: str) -> float:
     if not NUMBER.fullmatch(field) or math.isinf(value := float(field.replace(",", "."))):
         raise _BadLine(f"has '{field[:30]}' where a number belongs", remedy)
     return value
-
-
-def _name_key(name: str) -> str:
-    return unicodedata.normalize("NFC", name.casefold())

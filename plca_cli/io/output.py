@@ -3,18 +3,18 @@
 import hashlib
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import PlcaError, UsageError
-from .disk import require_space, writing
+from ..settings import FORMATS, REST
+from .disk import writing
 from .lock import locked
 from .run_file import FORMAT_VERSION, RUN_FILE, Record, read_record
 from .staging import Staging
-
-__all__ = ["ResultFolder", "check_name", "require_space", "result_file"]
 
 HIDDEN_PREFIX = ".plca"
 DESKTOP_LITTER = {"thumbs.db", "desktop.ini", "icon\r", "@eadir"}
@@ -47,18 +47,23 @@ class ResultFolder:
         self._cleanup.__exit__(*failure)
 
     def finished(self, fingerprint: str) -> Record | None:
-        """The record of this same run, if the folder holds it with all its files."""
+        """The record of this same run, if its stems are all there and whole. It lists only files that exist."""
         record = read_record(self.path / RUN_FILE)
         if not record or (record.get("format_version"), record.get("fingerprint")) != (FORMAT_VERSION, fingerprint):
             return None
-        return record if all((self.path / name).is_file() for name in record["files"]) else None
+        sizes = {name: (self.path / name).stat().st_size for name in self._own_files() if (self.path / name).is_file()}
+        stems = [name for name in record["files"] if is_stem(name)]
+        whole = all(name in sizes and sizes[name] == record.get("bytes", {}).get(name) for name in stems)
+        return record | {"files": sorted(sizes)} if whole else None
 
     def claim(self, names: Iterable[str] = ()) -> None:
         """Refuse a folder that may not be written to. `names` are the files to come, where they are known."""
         if not self._force:
             remedy = "choose another folder with -o, or add --force"
             if read_record(self.path / RUN_FILE):
-                raise PlcaError(self.path, "it holds the result of another run, or part of one", f"{remedy} to replace that")
+                raise PlcaError(
+                    self.path, "it holds the result of another run, or part of one", f"{remedy} to replace that"
+                )
             if other := _first_foreign(self.path):
                 cause = f"it holds other files, such as {other.relative_to(self.path)}"
                 raise PlcaError(self.path, cause, f"{remedy} to write beside them")
@@ -78,6 +83,8 @@ class ResultFolder:
     def _publish(self, record: Record, keep: set[str]) -> Record:
         remove = self._own_files() - keep
         self._check_replaceable(self._staging.names(), remove)
+        paths = [*(self.path / name for name in keep), *(self.staging / name for name in self._staging.names())]
+        record = record | {"bytes": {path.name: path.stat().st_size for path in sorted(paths) if is_stem(path.name)}}
         return self._staging.publish(record, keep=keep, remove=remove)
 
     def _own_files(self) -> set[str]:
@@ -116,6 +123,15 @@ def result_file(path: Path, *, force: bool = False, inputs: Iterable[Path] = ())
         (staging.new / path.name).replace(path)
 
 
+def is_stem(file_name: str) -> bool:
+    return Path(file_name).suffix[1:] in FORMATS
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case or in Unicode spelling, as file systems may not tell them apart."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
 def check_name(name: str) -> None:
     """Refuse a source's or group's name that cannot be the name of its stem."""
     if not name.strip():
@@ -132,6 +148,12 @@ def check_name(name: str) -> None:
         return
     shown = name if len(name) <= 60 else f"{name[:57]}..."
     raise UsageError(f"'{shown}'", f"this name {cause}", "use a plain name such as voice, since it names a file")
+
+
+def check_source_name(name: str) -> None:
+    check_name(name)
+    if name_key(name) == REST:
+        raise UsageError(name, "this name is kept for what is left over", "choose another")
 
 
 @contextmanager

@@ -8,6 +8,8 @@ import numpy as np
 
 from ..dsp.grid import Grid
 
+LAST_FRAME = 1e9  # stands for any later time, infinity included
+
 
 class Label(NamedTuple):
     name: str
@@ -29,7 +31,7 @@ class Guide:
         low, high = (grid.edges[:-1] - 0.5) * grid.bin_hz, (grid.edges[1:] - 0.5) * grid.bin_hz
         self._bands_of_kind = (table[:, 1:2] < high) & (low < table[:, 2:])
         times = np.reshape([(label.start, label.end) for label in labels], (-1, 2))
-        self._first, self._last = np.round(times / grid.frame_seconds).T
+        self._first, self._last = np.round(np.minimum(times / grid.frame_seconds, LAST_FRAME)).T
         self._first[self._first <= 0] = -np.inf  # frames that hang over the start of the recording
         self._unlabelled = ~np.isin(np.arange(len(names)), self._source_of_kind)
 
@@ -51,7 +53,7 @@ class Guide:
         source_of_label, picks = self._source_of_kind[self._kind_of_label], []
         for source in (labelled := np.unique(source_of_label)):
             first = np.maximum(self._first[source_of_label == source], 0)
-            lengths = np.minimum(self._last[source_of_label == source], 1e9) - first + 1
+            lengths = self._last[source_of_label == source] - first + 1
             places = np.linspace(0, lengths.sum() - 1, max(2, most // len(labelled)))
             label = np.searchsorted(lengths.cumsum(), places, "right")
             picks.append(first[label] + places - (lengths.cumsum() - lengths)[label])

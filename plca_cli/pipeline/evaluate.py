@@ -1,5 +1,7 @@
 """Scoring a folder of estimated stems against a folder of true ones."""
 
+import logging
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -8,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..dsp.metrics import LIMIT_DB, Comparison
-from ..errors import PlcaError
+from ..errors import PlcaError, printable
 from ..io.disk import reading
 from ..io.reader import AUDIO_SUFFIXES, AudioFile
 
@@ -57,7 +59,7 @@ def _stems(folder: Path, mix: Path | None) -> dict[str, AudioFile]:
             raise PlcaError(folder, "it is a file, not a folder", "name the folder that holds the stems")
         for path in sorted(folder.iterdir(), key=lambda path: (path.stem.casefold(), path.name)):
             is_audio = path.suffix.lower() in AUDIO_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
-            if not is_audio or (mix and path.resolve() == mix.resolve()):
+            if not is_audio or (mix and os.path.realpath(path) == os.path.realpath(mix)):
                 continue
             name = path.stem.casefold()
             if name in stems:
@@ -79,6 +81,8 @@ def _compare(estimates: list[AudioFile], references: list[AudioFile]) -> Compari
     comparison = Comparison(len(estimates), len(references), channels)
     for block in _side_by_side(files, channels):
         comparison.add(block[: len(estimates)], block[len(estimates) :])
+    for warning in dict.fromkeys(file.warning for file in files if file.warning):
+        logging.getLogger(__name__).warning("plca: warning: %s", printable(warning))
     return comparison
 
 

@@ -79,10 +79,11 @@ class Events:
 
 def needs_events(folder: Path, finished: Record | None, threshold: float) -> bool:
     """Whether a result lacks events at this threshold. Files that the user has corrected are not replaced."""
-    earlier = (finished or {}).get("events", {})
-    if earlier.get("threshold") == threshold:
+    earlier = finished.get("events", {}) if finished else {}
+    held = [name for name in Events.FILES if finished and name in finished["files"]]
+    if earlier.get("threshold") == threshold and len(held) == len(Events.FILES):
         return False
-    for name in Events.FILES if earlier else ():
+    for name in held:
         if file_digest(folder / name) != earlier["sha256"][name]:
             raise PlcaError(folder / name, "it was edited since plca wrote it", "use another -o, or add --force")
     return True

@@ -71,7 +71,8 @@ def _sample(
 
 
 def _check_labels(recording: Recording, request: Request, seconds: float) -> None:
-    within = {label.name.casefold() for label in request.labels if label.start < seconds}
-    if late := next((label for label in request.labels if label.name.casefold() not in within), None):
-        cause = f"it ends at {seconds:.1f} s, before the first label of {late.name}"
-        raise PlcaError(recording.name, cause, "check that the labels are this recording's, and in seconds")
+    top = recording.info.rate / 2
+    within = {label.name for label in request.labels if label.start < seconds and label.low_hz < top}
+    if outside := next((label.name for label in request.labels if label.name not in within), None):
+        cause = f"it ends at {seconds:.1f} s and {top:g} Hz, before the first label of {outside}"
+        raise PlcaError(recording.name, cause, "check that the labels are this recording's, in seconds and Hz")

@@ -9,23 +9,22 @@ from typing import Any
 import numpy as np
 
 from ..io.run_file import Record
-from ..settings import VERSION, Delivery
+from ..settings import COMPONENTS, VERSION
 from .recordings import Recording
 from .request import Request
 from .survey import Survey
 
 
-def fingerprint(input_digest: str, request: Request, files_digest: str, delivery: Delivery) -> str:
-    """The same for two runs exactly if they give the same stems. A report or events may be added to either."""
+def fingerprint(input_digest: str, request: Request, files_digest: str) -> str:
+    """The same for two runs exactly if they separate alike, whatever they write."""
     shape = [
         (source.name, [(s.recording is None, s.start, s.end) for s in source.examples]) for source in request.pointed
     ]
-    files = [request.chosen(delivery.only), delivery.prefix, delivery.format, delivery.bits]
     facts = [VERSION, input_digest, files_digest, request.task, request.auto_noise, request.stems, request.analysis]
-    settings = asdict(request.settings) | ({"k": len(request.groups)} if not request.settings.groups else {})
-    if request.task != "components":
-        settings["k"] = request.settings.k
-    return hashlib.sha256(json.dumps([facts, settings, shape, request.labels, files]).encode()).hexdigest()
+    settings = asdict(request.settings)
+    if request.task == "components":
+        settings["k"] = request.settings.k or COMPONENTS
+    return hashlib.sha256(json.dumps([facts, settings, shape, request.labels]).encode()).hexdigest()
 
 
 def describe_run(recording: Recording, request: Request, survey: Survey, files: dict[int, str]) -> Record:

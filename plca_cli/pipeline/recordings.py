@@ -66,7 +66,7 @@ class ArrayRecording:
         if channels > min(samples, MAX_CHANNELS) and channels > 2:
             cause = f"shape {audio.shape} looks channels-first, or has over {MAX_CHANNELS} channels"
             raise UsageError(name, cause, "pass samples by channels, such as audio.T")
-        if not (audio.min() >= -MAX_SAMPLE and audio.max() <= MAX_SAMPLE):  # NaN fails both
+        if not -MAX_SAMPLE <= float(audio.min()) <= float(audio.max()) <= MAX_SAMPLE:  # NaN fails both
             where = np.argwhere(~(np.abs(self._audio.astype(float)) <= MAX_SAMPLE))[0, 0]
             raise UsageError(name, f"sample {where} is NaN, infinite or far too large", "repair or remove it")
         self.info = AudioInfo(int(rate), channels, samples)

@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Literal
 
 from ..errors import UsageError
 from ..io.dictionary_file import Dictionary
-from ..io.output import check_name
+from ..io.output import check_source_name, name_key
 from ..model.guide import Label
 from ..settings import (
     BLIND_ANALYSIS,
@@ -64,6 +65,7 @@ class Request:
     auto_noise: bool = False  # learn a noise from the pauses too
 
     def __post_init__(self) -> None:
+        self._settle_labels()
         self._check_form()
         self._check_groups()
         self._check_names()
@@ -78,9 +80,9 @@ class Request:
     @cached_property
     def sources(self) -> tuple[Source, ...]:
         """Those pointed at, then those that only the labels name."""
-        known = {source.name.casefold(): source for source in self.pointed}
+        known = {name_key(source.name): source for source in self.pointed}
         for label in self.labels:
-            known.setdefault(label.name.casefold(), Source(label.name))
+            known.setdefault(name_key(label.name), Source(label.name))
         return tuple(known.values())
 
     @property
@@ -123,11 +125,21 @@ class Request:
 
     def chosen(self, only: tuple[str, ...]) -> list[int]:
         """The numbers of the stems that `only` names, or of all."""
-        known = [name.casefold() for name in self.stems]
+        known = [name_key(name) for name in self.stems]
         for name in only:
-            if name.casefold() not in known:
+            if name_key(name) not in known:
                 raise UsageError(f"--only {name}", "there is no such stem", f"choose from {', '.join(self.stems)}")
-        return sorted({known.index(name.casefold()) for name in only}) or list(range(len(known)))
+        return sorted({known.index(name_key(name)) for name in only}) or list(range(len(known)))
+
+    def _settle_labels(self) -> None:
+        """Each label takes its source's spelling."""
+        for name, start, end, low_hz, high_hz in self.labels:
+            if not (0 <= start < end and 0 <= low_hz < high_hz):
+                cause = f"{start}-{end} s at {low_hz}-{high_hz} Hz is not a stretch of sound"
+                raise UsageError(f"label {name}", cause, "give rising ranges from zero up; math.inf leaves one open")
+        spellings = {name_key(source.name): source.name for source in self.sources}
+        labels = tuple(label._replace(name=spellings[name_key(label.name)]) for label in self.labels)
+        object.__setattr__(self, "labels", labels)
 
     def _check_form(self) -> None:
         settings, named = self.settings, self.task in ("named", "denoise")
@@ -158,7 +170,7 @@ class Request:
             raise UsageError("--group", cause, "give the -k of the run that you heard, as in -k 8 --group bass=1,2")
         seen: set[int] = set()
         for name, numbers in groups:
-            if not numbers or not all(number in range(1, (k or 0) + 1) for number in numbers):
+            if not numbers or not all(isinstance(number, Integral) and 1 <= number <= (k or 0) for number in numbers):
                 raise UsageError(f"--group {name}", f"the components are 1 to {k}", "choose from those")
             if twice := seen.intersection(numbers) or {n for n, uses in Counter(numbers).items() if uses > 1}:
                 raise UsageError(f"--group {name}", f"component {min(twice)} is taken twice", "give it to one group")
@@ -183,12 +195,6 @@ class Request:
         given = [name for name, _ in self.settings.groups] + [source.name for source in self.pointed]
         for name in given + [source.name for source in self.sources]:
             check_source_name(name)
-            if sum(other.casefold() == name.casefold() for other in given) > 1:
-                remedy = "rename one; a dictionary takes its name from learn-dict --name"
+            if sum(name_key(other) == name_key(name) for other in given) > 1:
+                remedy = "give one another name; a dictionary keeps the one it was learned with (learn-dict --name)"
                 raise UsageError(name, "two sources or groups have this name", remedy)
-
-
-def check_source_name(name: str) -> None:
-    check_name(name)
-    if name.casefold() == REST:
-        raise UsageError(name, "this name is kept for what is left over", "choose another")

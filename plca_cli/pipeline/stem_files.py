@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..io.audio_info import AudioInfo
-from ..io.output import require_space
+from ..io.disk import require_space
 from ..io.writer import StemWriter, quantise
 from ..settings import Delivery
 

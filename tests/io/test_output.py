@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from plca_cli.errors import PlcaError, UsageError
-from plca_cli.io.output import ResultFolder, check_name, require_space, result_file
+from plca_cli.io.disk import require_space
+from plca_cli.io.output import ResultFolder, check_name, result_file
 
 
 def run(path, fingerprint, names, **options):
@@ -38,7 +39,8 @@ def out(tmp_path):
 
 def test_a_result_is_its_files_and_their_record(out):
     record = run(out, "one", ["b.wav", "a.wav"])
-    assert record == {"format": "plca-run", "format_version": 1, "fingerprint": "one", "files": ["a.wav", "b.wav"]}
+    listing = {"files": ["a.wav", "b.wav"], "bytes": {"a.wav": 3, "b.wav": 3}}
+    assert record == {"format": "plca-run", "format_version": 1, "fingerprint": "one", **listing}
     assert json.loads((out / "run.json").read_text()) == finished(out, "one") == record
     assert finished(out, "two") is None
     assert set(contents(out)) == {"a.wav", "b.wav", "run.json"}
@@ -172,6 +174,7 @@ def test_a_killed_run_frees_its_lock_and_is_cleared(out):
     script = """
 import os, pathlib, signal, sys
 from plca_cli.io.output import ResultFolder
+from plca_cli.io.disk import require_space
 with ResultFolder(pathlib.Path(sys.argv[1])) as folder:
     (folder.staging / "half.wav").touch()
     os.kill(os.getpid(), signal.SIGKILL)
