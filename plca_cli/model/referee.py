@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dsp.grid import Grid, resampled
-from ..dsp.masks import soft_masks
 from ..dsp.smoothing import running_mean
 from ..native.loader import call
 from ..native.threads import ordered_map
@@ -25,7 +24,6 @@ SEMITONES = (-1, -0.5, 0, 0.5, 1)  # the examples are also heard transposed
 HEARINGS = (-0.9, 0, 0.9)  # and so is the recording, since the errors of each hearing differ
 GAIN_SPREAD = 0.5  # the examples come at random levels, in nats of power
 ROUGHNESS = 0.4  # and do not quite add in power, as sounds of unknown phase do not
-STEADYING = 0.5  # the weight of the neighbouring frames in a source's power
 CONTRAST, CONTRAST_BANDS = 0.55, 15  # how much of the spectral envelope is taken out
 
 
@@ -78,11 +76,8 @@ class Referee:
 
     def shares(self, magnitudes: np.ndarray) -> np.ndarray:
         """Sources by frames by the lowest `reach` bands: each source's share of the power."""
-        shares = np.sum([self._hear(magnitudes[:, : len(self._hz)], 2 ** (step / 12)) for step in HEARINGS], 0)
-        levels = self._paired(magnitudes)
-        powers = np.pad(shares * np.square(levels), ((0, 0), (1, 1), (0, 0))) + np.float32(1e-36)
-        steadied = powers[:, 1:-1] + STEADYING * (powers[:, 2:] + powers[:, :-2])
-        return np.repeat(soft_masks(steadied, 1), np.diff(self._cuts), 2)
+        hearings = [self._hear(magnitudes[:, : len(self._hz)], 2 ** (step / 12)) for step in HEARINGS]
+        return np.repeat(np.mean(hearings, 0), np.diff(self._cuts), 2)
 
     def _hear(self, magnitudes: np.ndarray, ratio: float) -> np.ndarray:
         """The shares that the network gives once every frequency is divided by `ratio`."""
