@@ -36,7 +36,7 @@ def clips(material):
 
 
 def newcomer(material):
-    """A loud sound that enters for the last minute: how well the best grouping of 8 components finds it."""
+    """A loud sound in only the last minute: how well the best grouping of 8 components finds it, over 3 seeds."""
     music, time = material.samples(RATE, 1), np.arange(60 * RATE)[:, None] / RATE
     sounds = {
         "siren": np.sin(2 * np.pi * 1200 * time + 600 * np.sin(np.pi * time)),
@@ -50,11 +50,15 @@ def newcomer(material):
             case = Case("blind", name, RATE, [sound, audio[-len(sound) :].copy()], [])
             audio[-len(sound) :] += sound
             sf.write("mix.wav", audio, RATE, "FLOAT")
-            measure(*PLCA, "separate", "mix.wav", "-o", "out", keep=True)
-            stems = [sf.read(path, start=-len(sound), always_2d=True)[0] for path in Path("out/mix").glob("*.wav")]
-            scores.append(case.improvement(stems))
-            shutil.rmtree("out")
+            scores.append(np.mean([last_minutes_score(case, seed) for seed in range(3)]))
         print(f"{name} in the last minute: {scores[0]:.1f} dB of 5 minutes, {scores[1]:.1f} dB of an hour", flush=True)
+
+
+def last_minutes_score(case, seed):
+    measure(*PLCA, "separate", "mix.wav", "--seed", seed, "-o", "out", keep=True)
+    stems = [sf.read(path, start=-len(case.mix), always_2d=True)[0] for path in Path("out/mix").glob("*.wav")]
+    shutil.rmtree("out")
+    return case.improvement(stems)
 
 
 PARTS = {part.__name__: part for part in (hours, clips, newcomer)}

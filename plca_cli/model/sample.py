@@ -8,6 +8,7 @@ import numpy as np
 from .frames import SINGLE, Frames
 
 RARE = 0.06  # a sound that fills less of the recording than this is sampled more than its share
+MOST_NOVELTY = 2.5  # times the usual; such a run is forty times as likely to be kept
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over 0 to 1, in step with no rhythm
 
 
@@ -56,9 +57,11 @@ def _thinned(
         return kept
     numbers = np.array(list(kept))
     tickets = (numbers + 1) * GOLDEN % 1
-    timbres = np.sqrt([run[:, 0].mean(0, dtype=np.float64) for _, run in kept.values()])
-    typical = timbres[np.argsort(tickets)[: most // 3 + 1]]
-    distances = np.array([np.square(timbres - timbre).sum(1) for timbre in typical])
+    timbres = np.array([np.sqrt(np.square(run[:, 0], dtype=np.float64).mean(0)) for _, run in kept.values()])
+    typical = np.argsort(tickets)[: most // 3 + 1]  # these would be kept at any worth, so they are a fair sample
+    distances = np.array([np.square(timbres - timbre).sum(1) for timbre in timbres[typical]])
     novelty = np.quantile(distances, RARE, axis=0)
-    worth = 1 + np.square(novelty / (novelty.mean() or 1)) + 1e9 * np.array([number in needed for number in kept])
+    worth = np.clip(
+        novelty / (np.median(novelty[typical]) or novelty.max() or 1), 1, MOST_NOVELTY
+    ) ** 4 + 1e9 * np.array([number in needed for number in kept])
     return {int(number): kept[number] for number in np.sort(numbers[np.argsort(tickets / worth)[:most]])}
