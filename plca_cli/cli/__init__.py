@@ -1,6 +1,7 @@
 """The `plca` command. Nothing heavy is imported until a subcommand runs, so that `--help` is instant."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -36,7 +37,10 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         with contextlib.suppress(AttributeError):  # a closed stream is None
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(_exit_status())
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    status = _exit_status()
+    gc.freeze()  # nor is there any point in collecting on the way out
+    sys.exit(status)
 
 
 def _exit_status() -> int:

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..native.arrays import transposed
 from ..native.loader import call
 
-BATCH_VALUES = 1 << 17  # samples transformed at once: few enough to stay in the cache
+BATCH_VALUES = 1 << 18  # samples transformed at once: few enough to stay in the cache
 
 
 class Tile(NamedTuple):

@@ -21,7 +21,7 @@ from .solver import MOMENTUM, Schedule, fitting, solve
 EXPONENT, WIDTH_POWER, MASK_POWER = 1.3, 0.9, 2.0
 ATOMS, DRUM_ATOMS, SPAN = 32, 64, 4
 LOW_EVERY, LOW_HZ = 16, 250  # one atom in so many starts below this frequency, and the others above
-FITTED_STACKS = 1000
+FITTED_STACKS = 1500
 LEARNING = Schedule(36, MOMENTUM, overshoot=0.5, tolerance=2e-3)
 INFERENCE = Schedule(6, MOMENTUM, overshoot=0.5, measure=False)
 
@@ -73,7 +73,7 @@ def fit_blind(grid: Grid, sample: Sample, settings: Settings, stems: dict[str, l
 
 def _fit_atoms(grid: Grid, frames: Frames, k: int, settings: Settings) -> Solution:
     """Stacks overlap, so some are enough to learn from. Atoms start as stacks, blurred with the average."""
-    random, thinned = np.random.default_rng(settings.seed), frames[:: min(len(frames) // FITTED_STACKS + 1, SPAN - 1)]
+    random, thinned = np.random.default_rng(settings.seed), frames[:: len(frames) // FITTED_STACKS + 1]
     picks = frames[random.choice(len(frames), k)].stacks() / np.float32(frames.totals.mean() or 1)
     # Atoms that all start with some bass each keep a part of the kick drum, and then no grouping can isolate it.
     low = np.tile(1 / (1 + ((grid.hz + 1) / LOW_HZ) ** 3), frames.span)

@@ -12,6 +12,7 @@ from .frames import Frames
 
 TASK_OPERATIONS = 6_000_000  # about a millisecond: enough to be worth handing to a thread
 MAX_TASKS = 32
+TILE_ROWS = 128
 TILE_VALUES = 1 << 15  # a tile of ratios this large stays in the second-level cache
 
 
@@ -50,7 +51,7 @@ class Counter:
             if learn:
                 np.multiply(padded[:n], weights[task], out=weighted[:n])
             spectrum_sums = aligned_zeros(span if learn else 0, rows, width)
-            ratio = aligned_zeros(min(64, _padded(n), _padded(TILE_VALUES // width + 1)), width)
+            ratio = aligned_zeros(min(_padded(n), _padded(max(TILE_VALUES // width, min(rows, TILE_ROWS)) + 1)), width)
             call(
                 "count", frames.features, starts, frames.taper, scales[task], self._packed, self._transposed,
                 padded, weighted, activation_sums, spectrum_sums, likelihoods[task], ratio,

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..dsp.grid import Grid
 from ..errors import PlcaError
 from ..model import character, named
@@ -30,7 +32,8 @@ def fit(recording: Recording, request: Request, *, live: bool = False) -> Separa
         sample = _sample(recording, grid, magnitudes_only, DENOISE_SECONDS)
         return Denoiser(grid, sample, noises, request.auto_noise, request.settings)
     stems = request.groups if request.task == "components" else {name: [z] for z, name in enumerate(request.stems)}
-    return fit_blind(grid, _sample(recording, grid, character.measure, BLIND_SECONDS), request.settings, stems)
+    measure = magnitudes_only if request.is_plain else character.measure
+    return fit_blind(grid, _sample(recording, grid, measure, BLIND_SECONDS), request.settings, stems)
 
 
 def with_examples_learned(request: Request, mixture: Recording | None = None) -> Request:
@@ -65,7 +68,8 @@ def _sample(
     seconds: float,
     guide: Guide | None = None,
 ) -> Sample:
-    most = runs_in(grid, seconds)
+    silence = np.zeros((1, recording.info.channels, grid.edges[-1]), np.complex64)
+    most = runs_in(grid, seconds, measures=measure(grid, silence).shape[1])
     needed = set(guide.telling_frames(most // 2) // run_length(grid)) if guide else set()
     return draw_sample(measured_runs(recording, grid, measure), most, needed)
 

@@ -11,7 +11,7 @@ from ..model.separator import Separator
 from ..native.threads import ordered_map
 from .recordings import Recording
 
-TILE_BYTES, LARGEST_TILE_BYTES = 12_000_000, 40_000_000
+TILE_BYTES, LARGEST_TILE_BYTES = 18_000_000, 40_000_000
 WORKING_BYTES = 200_000_000  # for all the tiles under way
 MOST_FRAMES = 400
 LIVE_SECONDS = 0.25

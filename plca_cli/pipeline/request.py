@@ -90,8 +90,13 @@ class Request:
         stored = [source.dictionary for source in self.pointed if source.dictionary]
         if self.task == "named":
             return self.settings.analysis(stored[0].analysis if stored else DICTIONARY_ANALYSIS)
-        plain = self.task == "components" and self.settings.solver == "em"
-        return self.settings.analysis(DENOISE_ANALYSIS if self.denoise else PLAIN_ANALYSIS if plain else BLIND_ANALYSIS)
+        blind = PLAIN_ANALYSIS if self.is_plain else BLIND_ANALYSIS
+        return self.settings.analysis(DENOISE_ANALYSIS if self.denoise else blind)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this asks for the textbook model."""
+        return self.task == "components" and self.settings.solver == "em"
 
     @property
     def needs_first_pass(self) -> bool:

@@ -14,7 +14,7 @@ RUNS_IN_TILE = 4
 TILE_BYTES = 8_000_000
 SAMPLE_BYTES = 64_000_000
 FEWEST_FRAMES_IN_RUN = 16
-MOST_MEASURES = 5
+MOST_FRAMES = 9000  # however short the hop
 
 
 Measure = Callable[[Grid, np.ndarray], np.ndarray]  # from a spectrum to frames by measures by bands
@@ -28,9 +28,9 @@ def run_length(grid: Grid) -> int:
     return min(max(grid.frames_in(RUN_SECONDS), FEWEST_FRAMES_IN_RUN), 128)
 
 
-def runs_in(grid: Grid, seconds: float) -> int:
+def runs_in(grid: Grid, seconds: float, measures: int = 1) -> int:
     """How many runs make a sample of this length, or as much of it as the memory budget allows."""
-    frames = min(grid.frames_in(seconds), SAMPLE_BYTES // (4 * MOST_MEASURES * grid.bands))
+    frames = min(grid.frames_in(seconds), SAMPLE_BYTES // (4 * measures * grid.bands), MOST_FRAMES)
     return max(4, frames // run_length(grid))
 
 
