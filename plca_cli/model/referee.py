@@ -41,11 +41,11 @@ def trained_referee(parties: tuple[Party, ...], grid: Grid, bands: int, steps: i
     return _trained(parties, tuple(grid.hz[:bands]), tuple(grid.widths[:bands]), steps, seed)
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=4)
 def _trained(
     parties: tuple[Party, ...], hz: tuple[float, ...], widths: tuple[float, ...], steps: int, seed: int
 ) -> "Referee":
-    """The files of a batch share one referee."""
+    """The files of a batch share one referee for each sample rate."""
     return Referee(parties, np.array(hz), np.array(widths, np.float32), steps, seed)
 
 

@@ -14,7 +14,7 @@ from .recordings import Recording
 TILE_BYTES, LARGEST_TILE_BYTES = 18_000_000, 40_000_000
 WORKING_BYTES = 200_000_000  # for all the tiles under way
 MOST_FRAMES = 400
-LIVE_SECONDS = 0.25
+LIVE_SECONDS = 0.48  # with the margin and the window, a live stem is then about 0.8 s behind
 
 
 class Piece(NamedTuple):
