@@ -9,7 +9,7 @@ demo: $(VENV)/installed-base
 	$(BIN)/plca separate examples/audio/song.wav -k 8 --report --force
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -rs
+	$(BIN)/pytest -rs --numprocesses=auto --maxprocesses=4
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

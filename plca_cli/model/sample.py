@@ -8,7 +8,7 @@ import numpy as np
 from .frames import SINGLE, Frames
 
 RARE = 0.06  # a sound that fills less of the recording than this is sampled more than its share
-MOST_NOVELTY = 2.5  # times the usual; such a run is forty times as likely to be kept
+MOST_NOVELTY = 4  # times the usual; such a run is 256 times as likely to be kept
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over 0 to 1, in step with no rhythm
 
 
