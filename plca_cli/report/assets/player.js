@@ -7,6 +7,7 @@ const LOST = 0.15;
 const NUDGE = 0.01; // of the speed
 const RETRIES = 2; // a ragged start is quicker to repeat than to steer straight
 const STEERING_MS = 100;
+const STUCK_POLLS = 100; // of 10 ms
 const INAUDIBLE = 1e-9; // Chromium moves a track that is quite silent to another clock
 
 class Player {
@@ -20,7 +21,8 @@ class Player {
     this.onChange = onChange;
     urls.forEach((url, stem) => {
       if (!url) return;
-      const track = Object.assign(new Audio(url), { preload: "metadata", preservesPitch: false });
+      // With only its metadata preloaded, Chromium may never finish a track's first seek.
+      const track = Object.assign(new Audio(url), { preload: "auto", preservesPitch: false });
       track.onended = () => this.pause();
       track.onerror = () => {
         this.#tracks.delete(stem);
@@ -58,7 +60,11 @@ class Player {
     for (const track of this.#all) Object.assign(track, { currentTime: time, playbackRate: 1 });
     this.onChange();
     const waiting = (track) => track.seeking || track.readyState < track.HAVE_CURRENT_DATA;
-    while (this.playing && start === this.#starts && this.#all.some(waiting)) {
+    for (let polls = 0; this.playing && start === this.#starts && this.#all.some(waiting); polls++) {
+      for (const track of polls === STUCK_POLLS ? this.#all.filter(waiting) : []) {
+        track.load(); // a seek made while the track was still loading can hang, and only this frees it
+        track.currentTime = time;
+      }
       await new Promise((resume) => setTimeout(resume, 10));
     }
     if (!this.playing || start !== this.#starts) return;
