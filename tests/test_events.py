@@ -71,7 +71,7 @@ def test_one_example_finds_every_call_and_the_labels_guide_another_run(plca, tmp
     plca("separate", examples / "forest.flac", "--example", f"bird={examples / 'bird.wav'}", "--events", "--no-audio")
     result = tmp_path / "separated/forest"
     header, *rows = table(result / "events.csv")
-    assert header == ["file", "source", "start", "end", "score"]
+    assert header == ["file", "source", "start", "end", "score", "low_hz", "high_hz"]
     assert {tuple(row[:2]) for row in rows} == {(str(examples / "forest.flac"), "bird")}
     numbers = np.array([row[2:] for row in rows], float)
     assert numbers[:, :2] == pytest.approx(calls, abs=0.07)
@@ -87,7 +87,7 @@ def test_one_example_finds_every_call_and_the_labels_guide_another_run(plca, tmp
 def test_a_higher_threshold_keeps_the_better_events(plca, tmp_path, examples):
     def scores(*options):
         plca("separate", examples / "forest.flac", "--example", f"bird={examples / 'bird.wav'}", "--events", *options)
-        return [float(row[-1]) for row in table(tmp_path / "separated/forest/events.csv")[1:]]
+        return [float(row[4]) for row in table(tmp_path / "separated/forest/events.csv")[1:]]
 
     every = scores()
     threshold = sorted(every)[4]
@@ -195,13 +195,13 @@ def test_short_gaps_merge():
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-a", "@home", "\tx", "\r=1"])
 def test_names_stay_text_in_a_spreadsheet(tmp_path, name):
-    write_events(tmp_path / "events.csv", name, [Event(name, 1, 2, 0.75)])
+    write_events(tmp_path / "events.csv", name, [Event(name, 1, 2, 0.75, 0, 50)])
     write_levels(tmp_path / "levels.csv", [name], [(0, [-20])])
-    assert table(tmp_path / "events.csv")[1] == [f"'{name}", f"'{name}", "1.000", "2.000", "0.75"]
+    assert table(tmp_path / "events.csv")[1] == [f"'{name}", f"'{name}", "1.000", "2.000", "0.75", "0", "50"]
     assert table(tmp_path / "levels.csv") == [["time", f"'{name}"], ["0.000", "-20.0"]]
 
 
 def test_any_path_is_written_as_utf8(tmp_path):
-    write_events(tmp_path / "events.csv", os.fsdecode(b'\xff, "a".wav'), [Event("mésange", 1, 2, 1)])
+    write_events(tmp_path / "events.csv", os.fsdecode(b'\xff, "a".wav'), [Event("mésange", 1, 2, 1, 0, 50)])
     assert (tmp_path / "events.csv").read_bytes().startswith(b"\xef\xbb\xbffile,")
     assert table(tmp_path / "events.csv")[1][:2] == ['\\udcff, "a".wav', "mésange"]

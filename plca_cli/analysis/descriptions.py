@@ -20,8 +20,12 @@ SHORTEST_PAUSE, MOST_STRETCHES = 1.0, 50
 def frequency_range(energies: np.ndarray, grid: Grid) -> list[int]:
     """The hertz between which most of the energy lies. `energies` has one value a band."""
     below = np.concatenate([[0], energies.cumsum() / energies.sum()])
-    edges = ((grid.edges - 0.5) * grid.bin_hz).clip(0, grid.rate / 2)
-    return [round(hz) for hz in np.interp([RANGE_TAIL, 1 - RANGE_TAIL], below, edges)]
+    return [round(hz) for hz in np.interp([RANGE_TAIL, 1 - RANGE_TAIL], below, edges_hz(grid))]
+
+
+def edges_hz(grid: Grid) -> np.ndarray:
+    """Where each band starts, and where the last one ends."""
+    return ((grid.edges - 0.5) * grid.bin_hz).clip(0, grid.rate / 2)
 
 
 def nearest_note(energies: np.ndarray, grid: Grid) -> str | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import UsageError, printable, warn
-from ..io.formats.events import Event, Note
+from ..io.formats.events import Event
 from ..io.formats.model import ModelWriter
 from ..io.formats.run import Record
 from ..io.results.output import result_file
@@ -97,7 +97,7 @@ class Fitted:
                     stems.write(blocks)
         return stems.by_name(flat=self._flat if audio is None else is_flat(audio))
 
-    def events(self, threshold: float = EVENT_THRESHOLD) -> list[Event | Note]:
+    def events(self, threshold: float = EVENT_THRESHOLD) -> list[Event]:
         """When each source sounds, in order of time, as `--events` finds it."""
         check_number("threshold", threshold, 0, 1)
         return self._events.found(threshold)

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..analysis.events.calls import stretches
 from ..analysis.events.matching import matchers_for
+from ..analysis.events.ranges import Ranges
 from ..analysis.piece import Piece
 from ..dsp.blocks import Regrouper
-from ..io.formats.events import Event, Note, write_events, write_levels
+from ..io.formats.events import Event, write_events, write_levels
 from ..io.formats.labels import write_labels
 from ..io.formats.run import Record
 from ..models.base import Separator
@@ -35,22 +36,25 @@ class Events:
         self._notes = task.notes(separator) if task.notes else {}
         sources = [stem for stem in sources if stem not in self._notes]
         self._matchers = {stem: matchers_for(sounds.get(stem), self._grid) for stem in sources}
+        self._ranges = {stem: Ranges(self._grid) for stem in [*self._notes, *self._matchers]}
         self._levels = _Levels(len(self._names), self._grid.frames_in(ROW_SECONDS))
 
     def add(self, piece: Piece) -> None:
         self._samples += piece.length
         energies = piece.energies.mean(1)
         self._levels.add(np.einsum("stb,stb,tb->ts", piece.masks, piece.masks, energies))
+        for stem, ranges in self._ranges.items():
+            ranges.add(energies * np.square(piece.masks[stem]))
         named = piece.masks[[*self._notes, *self._matchers]].sum(0)
         for stem, matchers in self._matchers.items():
             for matcher in matchers:
                 matcher.add(energies, piece.masks[stem], named - piece.masks[stem])
 
-    def found(self, threshold: float) -> list[Event | Note]:
+    def found(self, threshold: float) -> list[Event]:
         """The events in order of time, once every piece has been added."""
         events = (event for stem in self._matchers for event in self._events_of(stem, threshold))
-        every: list[Event | Note] = [*itertools.chain(*self._notes.values()), *events]
-        return sorted(every, key=lambda event: event.start)
+        notes = (self._boxed(stem, note) for stem, notes in self._notes.items() for note in notes)
+        return sorted([*notes, *events], key=lambda event: event.start)
 
     def write(self, folder: Path, record: Record) -> None:
         table, labels, levels = (folder / name for name in EVENT_FILES)
@@ -70,7 +74,11 @@ class Events:
             start, end = (min(max(0, (frame - 0.5) * grid.frame_seconds), duration) for frame in (first, stop))
             score = round(float(scores[first:stop].max()), 2)
             if score >= threshold and end - start >= SHORTEST_SECONDS:
-                yield Event(self._names[stem], start, end, score)
+                yield Event(self._names[stem], start, end, score, *self._ranges[stem].between(start, end))
+
+    def _boxed(self, stem: int, note: Event) -> Event:
+        low_hz, high_hz = self._ranges[stem].between(note.start, note.end)
+        return note._replace(low_hz=low_hz, high_hz=high_hz)
 
 
 class _Levels:

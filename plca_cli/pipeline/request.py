@@ -9,7 +9,7 @@ from typing import Any
 
 from ..dsp.grid import Grid
 from ..errors import UsageError
-from ..io.formats.events import Note
+from ..io.formats.events import Event
 from ..io.formats.run import Record
 from ..models.base import Separator
 from ..models.named.dictionary import LearnedSound
@@ -43,7 +43,7 @@ class Task:
     # What events are matched against, by stem.
     known_sounds: Callable[[Any], Mapping[int, LearnedSound]] | None = None
     # The events of the stems whose notes are known, which are then not searched for.
-    notes: Callable[[Any], Mapping[int, list[Note]]] | None = None
+    notes: Callable[[Any], Mapping[int, list[Event]]] | None = None
     context: int = 8  # about how many frames its model looks at on each side, to foresee the memory
     main_stem: str | None = None  # the one that -o FILE takes without --only
     leftover: str = REST  # the stem that is no source, and so has no events

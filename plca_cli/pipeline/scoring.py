@@ -11,7 +11,7 @@ import numpy as np
 from ..analysis.piece import Piece
 from ..dsp.grid import Grid
 from ..errors import PlcaError
-from ..io.formats.events import Note
+from ..io.formats.events import Event
 from ..io.formats.run import Record
 from ..models.base import Separator
 from ..models.named.guide import Guide
@@ -92,13 +92,16 @@ def check(request: Request) -> None:
         raise PlcaError(score.name, cause, "merge or leave out some of its tracks")
 
 
-def notes(separator: ScoreSeparator) -> dict[int, list[Note]]:
+def notes(separator: ScoreSeparator) -> dict[int, list[Event]]:
     """By part. Each has the likeness of its passage for a score."""
     played, passages = separator.alignment.score, separator.alignment.passages
     lies_in = np.searchsorted([passage.start for passage in passages[1:]], played.notes["start"])
-    found: dict[int, list[Note]] = {part: [] for part in range(len(played.parts))}
+    found: dict[int, list[Event]] = {part: [] for part in range(len(played.parts))}
     for (start, end, key, _, part), passage in zip(played.notes.tolist(), lies_in, strict=True):
-        found[part].append(Note(separator.names[part], start, end, round(passages[passage].likeness, 2), key_name(key)))
+        likeness = round(passages[passage].likeness, 2)
+        found[part].append(
+            Event(separator.names[part], start, end, likeness, 0, separator.grid.rate / 2, key_name(key))
+        )
     return found
 
 

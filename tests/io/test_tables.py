@@ -6,7 +6,7 @@ import pytest
 
 from plca_cli.batch.events import join_events
 from plca_cli.errors import PlcaError
-from plca_cli.io.formats.events import Event, write_events, write_levels
+from plca_cli.io.formats.events import Event, read_events, write_events, write_levels
 
 HEADER = "file,source,start,end,score"
 
@@ -18,7 +18,9 @@ def cells(path, separator=","):
 
 @pytest.mark.parametrize("separator", ",;\t")
 def test_no_cell_is_a_formula(tmp_path, separator):
-    write_events(tmp_path / "events.csv", "take;=1+1;\t=2.wav", [Event("x;=1+1", 0, 1, 1), Event("@y", 1, 2, 1)])
+    written = [Event("x;=1+1", 0, 1, 1, 0, 50), Event("@y", 1, 2, 1, 20, 90)]
+    write_events(tmp_path / "events.csv", "take;=1+1;\t=2.wav", written)
+    assert read_events(tmp_path / "events.csv") == written
     write_levels(tmp_path / "levels.csv", ["x;=1+1", "=2"], [])
     events, levels = (cells(tmp_path / name, separator) for name in ("events.csv", "levels.csv"))
     assert all(row[0].startswith("take;=1+1;\t=2.wav") for row in events[1:])
@@ -36,7 +38,11 @@ def test_unquoted_and_corrected_tables_join_as_one(tmp_path):
     table = joined(
         tmp_path, "file;source;start;end;score;note\na.wav;owl;0,5;1;1;sure", f"{HEADER}\nb;=1.wav,x,2,3,1\n"
     )
-    assert table.read_text("utf-8-sig").splitlines() == [HEADER, "a.wav,owl,0.5,1,1", '"b;=1.wav","x","2","3","1"']
+    assert table.read_text("utf-8-sig").splitlines() == [
+        f"{HEADER},low_hz,high_hz",
+        "a.wav,owl,0.5,1,1,,",
+        '"b;=1.wav","x","2","3","1","",""',
+    ]
     with pytest.raises(PlcaError, match="no longer a table"):
         joined(tmp_path, "my\nnotes\n")
 

@@ -13,41 +13,51 @@ from ..disk import reading, writing
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 OTHER_SEPARATORS = re.compile(r"[;\t]")  # on which a spreadsheet may split, by its country or its settings
 INNER_FORMULA = re.compile(r'(?<=[;\t])(?=[ "]*[-=+@])')
+FORMULA_GUARD = re.compile(r"""^'(?=[-=+@])|(?<=;)'(?=[ "]*[-=+@])""")
+NUMBER_FORMATS = (".3f", ".3f", ".2f", ".0f", ".0f")
+MOVE_IT = "move it away, and run the command again"
 
 
 class Event(NamedTuple):
-    source: str
-    start: float
-    end: float
-    score: float
-
-
-class Note(NamedTuple):
-    """An event of a score."""
+    """A box round a sound, in seconds and hertz."""
 
     source: str
     start: float
     end: float
     score: float
-    pitch: str  # as written, such as F#4
+    low_hz: float
+    high_hz: float
+    pitch: str = ""  # of a score's note, as written, such as F#4
 
 
-EVENT_COLUMNS, NOTE_COLUMNS = ["file", *Event._fields], ["file", *Note._fields]
+COLUMNS = ["file", *Event._fields]
+NEEDED_COLUMNS = COLUMNS[:5]  # all that the tables of 0.1.0 have
 
 
-def write_events(path: Path, recording: str, events: Sequence[Event | Note]) -> None:
-    columns = NOTE_COLUMNS if any(isinstance(event, Note) for event in events) else EVENT_COLUMNS
+def write_events(path: Path, recording: str, events: Sequence[Event]) -> None:
     rows = (
-        (_text(recording), _later_text(source), f"{start:.3f}", f"{end:.3f}", f"{score:.2f}", *pitch, "")
-        for source, start, end, score, *pitch in map(list[Any], events)
+        (_text(recording), _later_text(source), *map(format, numbers, NUMBER_FORMATS), pitch)
+        for source, *numbers, pitch in map(list[Any], events)
     )
-    _write_table(path, columns, (row[: len(columns)] for row in rows))
+    _write_events(path, rows, has_pitch=any(event.pitch for event in events))
+
+
+def read_events(path: Path) -> list[Event]:
+    """From a result's events.csv, which the user may have corrected. A missing frequency is 0 or infinite."""
+    events = []
+    for _, source, start, end, score, low_hz, high_hz, pitch in _event_rows(path):
+        try:
+            start_s, end_s, best, low, high = map(float, (start, end, score or 1, low_hz or 0, high_hz or "inf"))
+        except ValueError as error:
+            raise PlcaError(path, f"a row of {source} has text where a number belongs", MOVE_IT) from error
+        events.append(Event(FORMULA_GUARD.sub("", source), start_s, end_s, best, low, high, pitch))
+    return events
 
 
 def join_event_tables(path: Path, tables: Iterable[Path]) -> None:
     tables = list(tables)
-    columns = NOTE_COLUMNS if any(row[-1] for table in tables[:1] for row in _event_rows(table)) else EVENT_COLUMNS
-    _write_table(path, columns, (row[: len(columns)] for table in tables for row in _event_rows(table)))
+    has_pitch = any(row[-1] for table in tables[:1] for row in _event_rows(table))
+    _write_events(path, (row for table in tables for row in _event_rows(table)), has_pitch=has_pitch)
 
 
 def write_levels(path: Path, names: Sequence[str], rows: Iterable[tuple[float, Iterable[float]]]) -> None:
@@ -63,13 +73,19 @@ def _event_rows(path: Path) -> Iterator[list[str]]:
         file.seek(0)
         try:
             for row in csv.DictReader(file, delimiter=separator, restval=""):
-                recording, source, *numbers = (row[column] for column in EVENT_COLUMNS)
+                recording, source, *numbers = (row[column] for column in NEEDED_COLUMNS)
+                numbers += row.get("low_hz", ""), row.get("high_hz", "")
                 if source:
                     numbers = [number.replace(",", ".") for number in numbers]
                     yield [_text(recording), _later_text(source), *numbers, _later_text(row.get("pitch", ""))]
         except (KeyError, csv.Error) as error:
-            cause = f"it is no longer a table with the columns {', '.join(EVENT_COLUMNS)}"
-            raise PlcaError(path, cause, "move it away, and run the command again") from error
+            cause = f"it is no longer a table with the columns {', '.join(NEEDED_COLUMNS)}"
+            raise PlcaError(path, cause, MOVE_IT) from error
+
+
+def _write_events(path: Path, rows: Iterable[Sequence[str]], *, has_pitch: bool) -> None:
+    width = len(COLUMNS) - (not has_pitch)
+    _write_table(path, COLUMNS[:width], (row[:width] for row in rows))
 
 
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
