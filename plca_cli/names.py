@@ -24,6 +24,13 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name.translate(NARROW_TWINS)).casefold())
 
 
+def stem_number(option: str, name: str, stems: list[str]) -> int:
+    keys = [name_key(stem) for stem in stems]
+    if name_key(name) not in keys:
+        raise UsageError(f"{option} {name}", "there is no such stem", f"choose from {', '.join(stems)}")
+    return keys.index(name_key(name))
+
+
 def check_name(name: str) -> None:
     """Refuse a source's or group's name that cannot be the name of its stem."""
     if not name.strip():

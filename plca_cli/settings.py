@@ -13,10 +13,11 @@ VERSION = "0.2.0"
 COMPONENTS = 8
 OUTPUT_FOLDER = "separated"
 EVENT_THRESHOLD = 0.5
-REST = "rest"
+REST, REMIX = "rest", "remix"
 REPORT_FILE, MODEL_FILE, ALIGNED_FILE = "report.html", "model.npz", "aligned.mid"
 EVENT_FILES = ("events.csv", "labels.txt", "levels.csv")
-SOLVERS, FORMATS, BITS = ("fast", "em"), ("wav", "flac"), ("float", "24", "16")
+LOSSY_FORMATS = ("mp3", "m4a", "opus")
+SOLVERS, FORMATS, BITS = ("fast", "em"), ("wav", "flac", *LOSSY_FORMATS), ("float", "24", "16")
 MASKS = ("network", "wiener")
 EM_PASSES = 100  # for the `em` solver, which has no test for convergence
 
@@ -27,6 +28,7 @@ MAX_TRACKS = 1_000
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_SAMPLE = 1e12  # far above any scaling in use, and low enough that squared spectra fit in float32
 MAX_STEMS = 200  # each is an open file, and macOS allows 256
+MAX_GAIN_DB = 120
 MAX_ATOMS = 4_096
 MAX_THREADS = 1_024
 MAX_PASSES = 100_000
@@ -69,6 +71,7 @@ class Settings:
     mask: str | None = None
     mask_power: float | None = None
     track: int | None = None  # of a file that has several, from 1
+    during: tuple[tuple[float, float | None], ...] | None = None  # the only seconds to work on; an end may be open
 
     def __post_init__(self) -> None:
         check_number("-k", self.k, 1, MAX_ATOMS, whole=True)
@@ -103,9 +106,10 @@ class Output:
 
     one_file: bool = False  # a single stem, in place of a folder
     only: tuple[str, ...] = ()
+    gains: tuple[tuple[str, float | None], ...] = ()  # for a remix in place of the stems: in dB, or None for off
     prefix: bool = False
     format: str = FORMATS[0]
-    bits: str = BITS[0]
+    bits: str | None = BITS[0]  # a lossy format has none
     audio: bool = True
     traits: bool = True  # describe each stem in the record
     report: bool = False
@@ -117,6 +121,8 @@ class Output:
 
     def __post_init__(self) -> None:
         check_number("--threshold", self.threshold, 0, 1)
+        for name, gain in self.gains:
+            check_number(f"--gain {name}", gain, -MAX_GAIN_DB, MAX_GAIN_DB)
 
     @property
     def extra_files(self) -> tuple[str, ...]:

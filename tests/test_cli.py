@@ -144,7 +144,7 @@ def test_a_cut_off_file_says_how_much_it_held(plca, tmp_path, loop):
         ("separate loop.wav --format flac --bits float", "integers"),
         ("denoise loop.wav --max-reduction -3", "out of range"),
         ("denoise loop.wav -o clean.wav --report", "give -o a folder"),
-        ("denoise loop.wav -o clean.mp3", "only WAV and FLAC"),
+        ("denoise loop.wav -o clean.ogg", "does not write this format"),
         ("learn-dict loop.wav -o -", "stdout"),
         ("learn-dict 0-1 -o x.npz", "FILE@RANGE"),
         ("learn-dict loop.wav -o rest.npz", "left over"),

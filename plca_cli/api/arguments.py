@@ -1,5 +1,6 @@
 """From what a caller passed to recordings and requests. Wherever a list is taken, so is one of its items."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
 from numbers import Real
@@ -16,16 +17,20 @@ from ..models.named.guide import Label
 from ..pipeline import scoring
 from ..pipeline.recordings import ArrayRecording, Recording, for_two_passes
 from ..pipeline.request import Request
-from ..pipeline.sounds import SoundFinder
+from ..pipeline.sounds import SoundFinder, as_during, time_ranges
 from ..pipeline.sources import Sound, Source
-from ..pipeline.tasks import DENOISE, separation_task
-from ..settings import Settings
+from ..pipeline.tasks import denoising_task, separation_task
+from ..settings import Output, Settings
 
 FilePath = str | os.PathLike[str]
 Audio = np.ndarray | FilePath
 Clip = Audio | tuple[np.ndarray, int]
 Clips = Clip | Iterable[Clip]
 Noises = Clip | Dictionary | Iterable[Clip | Dictionary]
+Range = str | tuple[float, float | None]
+Ranges = Range | Iterable[Range]
+Labels = Label | Iterable[Label] | FilePath
+Gains = Mapping[str, float | str]
 
 FITTING = ("seed", "solver", "iterations", "window", "hop", "track")
 
@@ -91,27 +96,35 @@ def separation_request(
     guide: Any = None,
     score: Any = None,
     known: Any = None,
+    during: Any = None,
+    gain: Any = None,
     **given: Any,
 ) -> Request:
     grouped = tuple((name, _numbers(numbers)) for name, numbers in _by_name("groups", groups))
     settings = as_settings(
-        given, ("percussive", "sources", "rest", "rest_k", "mask", "mask_power"), k=k, groups=grouped
+        given,
+        ("percussive", "sources", "rest", "rest_k", "mask", "mask_power"),
+        k=k,
+        groups=grouped,
+        during=as_ranges(during),
     )
     finder = SoundFinder(settings.track)
     stored = enumerate(map(_dictionary, _listed(dictionaries)), 1)
     sources = [Source(one.name or f"source-{number}", one) for number, one in stored]
     sources += [Source(name, None, as_sounds(c, rate, name, finder)) for name, c in _by_name("examples", examples)]
-    labels = read_labels(Path(os.fsdecode(guide))) if is_path(guide) else list(map(_label, _listed(guide)))
+    labels = _labels(guide)
     if not (score is None or is_path(score)):
         raise UsageError("score", f"a {type(score).__name__} is not one", "pass the path of a MIDI file")
     score = None if score is None else scoring.read(Path(os.fsdecode(score)))
     songs = tuple(Source(name, None, as_sounds(c, rate, name, finder)) for name, c in _by_name("known", known))
     task = separation_task(settings, sources, labels, score=score, is_known=bool(songs))
-    return Request(task, settings, tuple(sources), tuple(labels), score=score, known=songs)
+    return Request(task, settings, tuple(sources), labels, Output(gains=as_gains(gain)), score=score, known=songs)
 
 
-def denoising_request(rate: int, noise: Any, **given: Any) -> Request:
-    settings = as_settings(given, ("max_reduction", "mask", "mask_power"))
+def denoising_request(
+    rate: int, noise: Any, guide: Any = None, during: Any = None, gain: Any = None, **given: Any
+) -> Request:
+    settings = as_settings(given, ("max_reduction", "mask", "mask_power"), during=as_ranges(during))
     finder = SoundFinder(settings.track)
 
     def source(one: Any) -> Source:
@@ -121,7 +134,32 @@ def denoising_request(rate: int, noise: Any, **given: Any) -> Request:
             return finder.noise(os.fsdecode(one))
         return Source("noise", examples=as_sounds(one, rate, "noise", finder))
 
-    return Request(DENOISE, settings, tuple(map(source, _listed(noise) or ["auto"])))
+    labels = _labels(guide)
+    task, sources = denoising_task(list(map(source, _listed(noise))), labels)
+    return Request(task, settings, sources, labels, Output(gains=as_gains(gain)))
+
+
+def as_ranges(during: Any) -> tuple[tuple[float, float | None], ...] | None:
+    """From text such as "2:00-2:06", a pair of seconds, or a list of those."""
+    listed, ranges = _listed(during.tolist() if isinstance(during, np.ndarray) else during), []
+    for one in [listed] if during is not None and not (listed and isinstance(listed[0], str | Iterable)) else listed:
+        if isinstance(one, str):
+            ranges += time_ranges(one)
+            continue
+        start, end = one if isinstance(one, tuple | list) and len(one) == 2 else (None, None)
+        end = math.inf if end is None else end
+        if not (isinstance(start, Real) and isinstance(end, Real) and 0 <= float(start) < float(end)):
+            raise UsageError(f"during {one!r}", "this is not a range of time", 'pass rising seconds, or "2:00-2:06"')
+        ranges.append((float(start), float(end)))
+    return as_during(ranges)
+
+
+def as_gains(gain: Any) -> tuple[tuple[str, float | None], ...]:
+    gains = list(_by_name("gain", gain))
+    for name, value in gains:
+        if not (isinstance(value, Real) or (isinstance(value, str) and value == "off")):
+            raise UsageError(f"gain {name}", f"{value!r} is not one", 'pass decibels, or "off"')
+    return tuple((name, None if value in ("off", -math.inf) else value) for name, value in gains)
 
 
 def _listed(given: Any) -> list[Any]:
@@ -149,6 +187,10 @@ def _dictionary(given: Any) -> Dictionary:
     if not (isinstance(given, Dictionary) or is_path(given)):
         raise UsageError("dictionaries", f"a {type(given).__name__} is not one", "pass dictionaries, or their paths")
     return given if isinstance(given, Dictionary) else Dictionary.load(os.fsdecode(given))
+
+
+def _labels(guide: Any) -> tuple[Label, ...]:
+    return tuple(read_labels(Path(os.fsdecode(guide))) if is_path(guide) else map(_label, _listed(guide)))
 
 
 def _label(given: Any) -> Label:

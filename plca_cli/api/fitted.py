@@ -1,6 +1,7 @@
 """A fitted model, in the user's hands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,12 +17,13 @@ from ..models.base import Separator
 from ..native.threads import limited
 from ..pipeline.factors import FactorsInMemory, of_atoms
 from ..pipeline.recordings import Recording, Stretch
+from ..pipeline.remix import Wanted
 from ..pipeline.render import render_stretch
 from ..pipeline.request import Request
 from ..pipeline.run import Extra, run
 from ..report.wording import aligned, headline, stem_table
-from ..settings import EVENT_THRESHOLD, check_number
-from .arguments import Audio, FilePath, as_recording, is_flat, is_path
+from ..settings import EVENT_THRESHOLD, Output, check_number
+from .arguments import Audio, FilePath, Gains, as_gains, as_recording, is_flat, is_path
 from .stem_arrays import StemArrays
 
 if TYPE_CHECKING:
@@ -78,9 +80,12 @@ class Fitted:
         *,
         start: float = 0,
         end: float = np.inf,
+        gain: Gains | None = None,
         track: int | None = None,
     ) -> dict[str, np.ndarray]:
         """The stems of the fitted recording, or of other `audio` at its rate, from `start` to `end` seconds.
+
+        With a `gain`, here or in `fit`, their remix.
 
         >>> fitted.stems()["component-01"], fitted.stems("take2.wav"), fitted.stems(start=60, end=65)
         """
@@ -88,12 +93,13 @@ class Fitted:
         if not 0 <= start < end:
             raise UsageError(f"{start}-{end}", "this is not a stretch of time", "give rising seconds from zero up")
         stretch = Stretch.between(recording, start, end)
-        stems = StemArrays(self.names, stretch.info)
+        request = self._request if gain is None else replace(self._request, output=Output(gains=as_gains(gain)))
+        stems = StemArrays(request.wanted_names, stretch.info)
         if (start, end) == (0, np.inf):
-            self._run(recording, stems)
+            self._run(recording, request.wanted, stems.write)
         else:
             with limited(self._threads):
-                for blocks in render_stretch(stretch, self._separator, self._request.wanted):
+                for blocks in render_stretch(stretch, self._separator, request.wanted):
                     stems.write(blocks)
         return stems.by_name(flat=self._flat if audio is None else is_flat(audio))
 
@@ -134,20 +140,23 @@ class Fitted:
 
     @cached_property
     def _surveyed(self) -> tuple[Record, dict[str, np.ndarray]]:
-        record, (factors,) = self._run(self._recording, None, FactorsInMemory)
+        record, (factors,) = self._run(self._recording, [], _unheard, FactorsInMemory)
         return record, _read_only(factors.of_frames())
 
     @cached_property
     def _events(self) -> Any:
         from ..pipeline.events import Events
 
-        _, (events,) = self._run(self._recording, None, partial(Events, self._request))
+        _, (events,) = self._run(self._recording, [], _unheard, partial(Events, self._request))
         return events
 
     def _run(
-        self, recording: Recording, stems: StemArrays | None, *extras: Callable[[Separator], Extra]
+        self,
+        recording: Recording,
+        wanted: Sequence[Wanted],
+        write: Callable[[list[np.ndarray]], None],
+        *extras: Callable[[Separator], Extra],
     ) -> tuple[Record, list[Any]]:
-        wanted, write = (self._request.wanted, stems.write) if stems else ([], lambda _: None)
         with limited(self._threads):
             record, gathered = run(recording, self._request, wanted, write, extras, separator=self._separator)
         warn(line for line in record["warnings"] if line not in self._warned)
@@ -159,6 +168,8 @@ class Fitted:
             raise UsageError("known", "it was found in the fitted recording alone", "fit the other audio itself")
         if self._request.score:
             raise UsageError("score", "it is aligned to the fitted recording alone", "fit the other audio itself")
+        if self._request.settings.during:
+            raise UsageError("during", "its ranges are the fitted recording's alone", "fit the other audio itself")
         if self._request.labels:
             raise UsageError("guide", "its labels describe the fitted recording alone", "fit the other audio itself")
         recording = as_recording(audio, rate if rate is not None or is_path(audio) else self.rate, track)
@@ -166,6 +177,10 @@ class Fitted:
             cause = f"it is at {recording.info.rate} Hz, and the model at {self.rate} Hz"
             raise UsageError(recording.name, cause, "resample it, or learn a dictionary, which suits any rate")
         return recording
+
+
+def _unheard(stems: list[np.ndarray]) -> None:
+    """For a pass that makes no audio."""
 
 
 def _read_only(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..errors import UsageError, warn
 from ..io.formats.dictionary import Dictionary
-from ..models.named.guide import Label
 from ..native.threads import limited
 from ..pipeline import fit as first_pass
 from ..pipeline import learning
@@ -18,13 +17,18 @@ from ..pipeline.request import Request
 from ..pipeline.run import run
 from ..pipeline.sounds import SoundFinder
 from ..pipeline.tasks import DEBLEED
-from ..settings import DICTIONARY_ANALYSIS, Output
+from ..settings import DICTIONARY_ANALYSIS, Output, Settings
 from .arguments import (
     Audio,
     Clips,
     FilePath,
+    Gains,
+    Labels,
     Noises,
+    Ranges,
+    as_gains,
     as_microphones,
+    as_ranges,
     as_recording,
     as_settings,
     as_sounds,
@@ -46,9 +50,11 @@ def separate(
     groups: Mapping[str, int | Iterable[int]] | None = None,
     dictionaries: Dictionary | FilePath | Iterable[Dictionary | FilePath] | None = None,
     examples: Mapping[str, Clips] | None = None,
-    guide: Label | Iterable[Label] | FilePath | None = None,
+    guide: Labels | None = None,
     score: FilePath | None = None,
     known: Mapping[str, Clips] | None = None,
+    during: Ranges | None = None,
+    gain: Gains | None = None,
     threads: int | None = None,
     **settings: Any,
 ) -> dict[str, np.ndarray]:
@@ -59,33 +65,52 @@ def separate(
     `known` the very recordings that play in the audio. The `settings` are `percussive`, `sources`, `rest`, `rest_k`,
     `seed`, `solver`, `iterations`, `window`, `hop`, `mask_power` and `track`.
 
+    Outside `during`, a pair of seconds, "2:00-2:06" or a list of those, "rest" is the audio itself. With a `gain`, in
+    dB or "off" by stem, the one stem is "remix".
+
     >>> stems = separate(audio, 44100, examples={"flute": audio[: 4 * 44100]})
     >>> stems["flute"] + stems["rest"]  # is `audio` again
     """
     recording = as_recording(audio, rate, settings.get("track"))
     request = separation_request(
-        recording.info.rate, k, groups, dictionaries, examples, guide, score, known, **settings
+        recording.info.rate, k, groups, dictionaries, examples, guide, score, known, during, gain, **settings
     )
     return _stems(recording, request, threads).by_name(flat=is_flat(audio))
 
 
 def denoise(
-    audio: Audio, rate: int | None = None, noise: Noises = "auto", *, threads: int | None = None, **settings: Any
+    audio: Audio,
+    rate: int | None = None,
+    noise: Noises | None = None,
+    *,
+    guide: Labels | None = None,
+    during: Ranges | None = None,
+    gain: Gains | None = None,
+    threads: int | None = None,
+    **settings: Any,
 ) -> dict[str, np.ndarray]:
     """The stems "clean" and "noise", shaped like `audio`.
 
     `noise` is an example as `separate` takes it, a dictionary or its path, "auto", or a list of those. The `settings`
-    are `max_reduction`, `seed`, `solver`, `iterations`, `window`, `hop`, `mask_power` and `track`.
+    are `max_reduction`, `seed`, `solver`, `iterations`, `window`, `hop`, `mask_power` and `track`. It works
+    only in the labels of a `guide`, and with no `noise` learns it from them; with neither, the noise is "auto".
+    `during` and `gain` are as in `separate`.
 
     >>> clean = denoise("interview.wav", noise="room.wav", max_reduction=15)["clean"]
     """
     recording = as_recording(audio, rate, settings.get("track"))
-    request = denoising_request(recording.info.rate, noise, **settings)
+    request = denoising_request(recording.info.rate, noise, guide, during, gain, **settings)
     return _stems(recording, request, threads).by_name(flat=is_flat(audio))
 
 
 def debleed(
-    microphones: Clips, rate: int | None = None, *, threads: int | None = None, track: int | None = None
+    microphones: Clips,
+    rate: int | None = None,
+    *,
+    during: Ranges | None = None,
+    gain: Gains | None = None,
+    threads: int | None = None,
+    track: int | None = None,
 ) -> dict[str, np.ndarray] | list[dict[str, np.ndarray]]:
     """The stems "clean" and "bleed" of microphones in one room, shaped like their input.
 
@@ -96,7 +121,8 @@ def debleed(
     >>> clean = debleed(tracks, 48000)["clean"]
     """
     inputs = as_microphones(microphones, rate, track)
-    together, request = Microphones([recording for recording, _ in inputs]), Request(DEBLEED)
+    together = Microphones([recording for recording, _ in inputs])
+    request = Request(DEBLEED, Settings(during=as_ranges(during)), output=Output(gains=as_gains(gain)))
     stems = [
         _stems(recording, together.request(request, number), threads).by_name(flat=flat)
         for number, (recording, flat) in enumerate(inputs)
@@ -158,7 +184,8 @@ def learn_dictionary(
 
 
 def _stems(recording: Recording, request: Request, threads: int | None) -> StemArrays:
-    stems, request = StemArrays(request.stems, recording.info), replace(request, output=Output(traits=False))
+    stems = StemArrays(request.wanted_names, recording.info)
+    request = replace(request, output=replace(request.output, traits=False))
     with limited(threads):
         record, _ = run(recording, request, request.wanted, stems.write)
     warn(record["warnings"])

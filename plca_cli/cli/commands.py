@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..settings import COMPONENTS
-from .options import EXPERT, FITTING, FORCE, JSON, OUTPUT, PATH, QUIET, THREADS, TRACK, Command, option, section
+from .options import DURING, EXPERT, FITTING, FORCE, JSON, OUTPUT, PATH, QUIET, THREADS, TRACK, Command, option, section
 
 SOUND_HELP = """\b
 A SOUND is a file, a folder, FILE@RANGE, or a bare RANGE of the input.
@@ -31,7 +31,7 @@ A RANGE is in seconds or H:MM:SS, such as 0-4, 1:02.5-1:10, 90- or 0-2,31-33."""
     option("--rest-k", type=int, metavar="N", help="The number of atoms for all that is not named."),
     option("--no-rest", is_flag=True, help="Nothing but the named sources sounds."),
 )
-@section("Input", TRACK)
+@section("Input", DURING, TRACK)
 @OUTPUT
 @EXPERT
 def separate(**options: Any) -> int:
@@ -41,7 +41,7 @@ def separate(**options: Any) -> int:
       plca separate song.wav --percussive
       plca separate song.wav --example flute=0-4
       plca separate talk.wav -d low.npz -d high.npz --no-rest
-      plca separate quartet.wav --score quartet.mid
+      plca separate quartet.wav --score quartet.mid --gain viola=off -o play-along.mp3
       plca separate take.wav --known song=song.mp3
 
     Split each INPUT (a file, a folder, or - for stdin) into stems that add up to it.
@@ -61,15 +61,19 @@ def separate(**options: Any) -> int:
         metavar="SOUND|DICT|auto",
         help="The noise alone, as loud as in the input. May be repeated. The default, auto, cleans speech only.",
     ),
+    option(
+        "--guide", type=PATH, metavar="LABELS", help="Work only in these labels. With no --noise, they show the noise."
+    ),
     option("--max-reduction", type=float, metavar="DB", help="Turn the noise down by no more than this."),
 )
-@section("Input", TRACK)
+@section("Input", DURING, TRACK)
 @OUTPUT
 @EXPERT
 def denoise(**options: Any) -> int:
     """\b
       plca denoise interview.wav
       plca denoise interview.wav --noise 0-2 -o clean.wav
+      plca denoise take.wav --noise siren.wav --during 2:00-2:06 -o fixed.wav
       plca denoise takes/ --noise fan.wav --noise dog.wav --max-reduction 15
 
     Split each INPUT (a file, a folder, or - for stdin) into clean.wav and noise.wav.
@@ -81,7 +85,7 @@ def denoise(**options: Any) -> int:
 
 @click.command(cls=Command, no_args_is_help=True, short_help="Take the others' sound out of each microphone.")
 @click.argument("inputs", metavar="MICROPHONE...", nargs=-1, required=True, type=PATH)
-@section("Input", TRACK)
+@section("Input", DURING, TRACK)
 @OUTPUT
 @section("Expert", THREADS)
 def debleed(**options: Any) -> int:

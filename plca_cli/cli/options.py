@@ -67,6 +67,10 @@ JSON = option("--json", "as_json", is_flag=True, help="Print JSON instead of a t
 QUIET = option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
 TRACK = option("--track", type=int, metavar="N", help="Which audio track of a file that has several, from 1.")
 
+DURING = option(
+    "--during", multiple=True, metavar="RANGE", help="Work only here. Elsewhere the clean or rest stem is the input."
+)
+
 OUTPUT = section(
     "Output",
     option(
@@ -74,10 +78,16 @@ OUTPUT = section(
         "--output",
         type=PATH,
         metavar="DIR|FILE|-",
-        help=f"Where results go (default: {OUTPUT_FOLDER}). A .wav or .flac file, or - for stdout, takes one stem.",
+        help=f"Where results go (default: {OUTPUT_FOLDER}). An audio file, or - for stdout, takes one stem.",
     ),
     FORCE,
     option("--only", multiple=True, metavar="NAME", help="Write just this stem. May be repeated."),
+    option(
+        "--gain",
+        multiple=True,
+        metavar="NAME=DB|off",
+        help="Write one stem, remix: the input with this stem turned up or down. May be repeated.",
+    ),
     option("--prefix", is_flag=True, help="Start each stem's file name with the input's."),
     option("--format", type=click.Choice(FORMATS), help=f"Default: {FORMATS[0]}."),
     option("--bits", type=click.Choice(BITS), help="Default: float, or 24 for FLAC."),

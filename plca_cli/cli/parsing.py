@@ -10,17 +10,17 @@ from typing import Any
 from ..errors import UsageError
 from ..io.audio.reader import AUDIO_SUFFIXES
 from ..io.formats.labels import read_labels
-from ..models.named.guide import Label
 from ..names import name_key
 from ..pipeline import scoring
 from ..pipeline.recordings import file_digest
 from ..pipeline.request import Request
-from ..pipeline.sounds import SoundFinder
+from ..pipeline.sounds import SoundFinder, as_during, time_ranges
 from ..pipeline.sources import Sound, Source
-from ..pipeline.tasks import DEBLEED, DENOISE, separation_task
-from ..settings import EVENT_THRESHOLD, FORMATS, MAX_STEMS, Output, Settings
+from ..pipeline.tasks import DEBLEED, denoising_task, separation_task
+from ..settings import EVENT_THRESHOLD, FORMATS, LOSSY_FORMATS, MAX_STEMS, Output, Settings
 
 NUMBERS = re.compile(r"\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?")
+GAIN = re.compile(r"\s*(?:off|-inf|([-+]?(?:\d+\.?\d*|\.\d+)))\s*(?:db)?\s*", re.IGNORECASE)
 STANDARD_STREAM = Path("-")
 SOURCE_FORMS = {
     "--example": "NAME=SOUND, as in flute=0-4 or dog=barks.wav",
@@ -35,25 +35,23 @@ def parse_request(command: str, options: dict[str, Any]) -> Request:
     settings, output = parse_settings(options), _output(options)
     finder = SoundFinder(settings.track)
     known = _example_sources("--known", options.get("known", ()), finder)
+    labels = read_labels(options["guide"]) if options.get("guide") else []
+    score = scoring.read(options["score"]) if options.get("score") else None
     if command == "debleed":
-        sources, task, labels, score = [], DEBLEED, list[Label](), None
+        task, sources = DEBLEED, tuple[Source, ...]()
     elif command == "denoise":
-        sources = [finder.noise(text) for text in dict.fromkeys(options["noise"] or ["auto"])]
-        task, labels, score = DENOISE, [], None
+        task, sources = denoising_task([finder.noise(text) for text in dict.fromkeys(options["noise"])], labels)
     else:
-        sources = [
-            *map(finder.stored, options["dictionaries"]),
-            *_example_sources("--example", options["example"], finder),
-        ]
-        labels = read_labels(options["guide"]) if options["guide"] else []
-        score = scoring.read(options["score"]) if options["score"] else None
+        examples = _example_sources("--example", options["example"], finder)
+        sources = (*map(finder.stored, options["dictionaries"]), *examples)
         task = separation_task(settings, sources, labels, score=score, is_known=bool(known))
 
     typed = [(_flag(name), str(options[name])) for name in SHAPING if options.get(name) is not None]
+    typed += [("--during", text.strip()) for text in options["during"]]
     request = Request(
         task,
         settings,
-        tuple(sources),
+        sources,
         tuple(labels),
         output,
         command=(command, *chain.from_iterable(typed)),
@@ -70,6 +68,7 @@ def parse_request(command: str, options: dict[str, Any]) -> Request:
 
 def parse_settings(options: dict[str, Any]) -> Settings:
     given = {field.name: options[field.name] for field in fields(Settings) if options.get(field.name) is not None}
+    given["during"] = as_during(chain.from_iterable(map(time_ranges, options.get("during", ()))))
     return Settings(**given, groups=tuple(map(_group, options.get("group", ()))), rest=not options.get("no_rest"))
 
 
@@ -84,7 +83,8 @@ def is_one_file(output: Path | None) -> bool:
 def _output(options: dict[str, Any]) -> Output:
     output, only, format = options["output"], options["only"], options["format"]
     if output and output.suffix.lower() in AUDIO_SUFFIXES and not is_one_file(output) and not output.is_dir():
-        raise UsageError(f"-o {output}", "plca writes only WAV and FLAC", "end the name with .wav or .flac")
+        remedy = f"end the name with one of {', '.join(f'.{format}' for format in FORMATS)}"
+        raise UsageError(f"-o {output}", "plca does not write this format", remedy)
     if is_one_file(output):
         for name in "report", "events", "model", "no_audio", *["as_json"] * (output == STANDARD_STREAM):
             if options[name]:
@@ -95,15 +95,20 @@ def _output(options: dict[str, Any]) -> Output:
         format = format or implied
     if options["threshold"] is not None and not options["events"]:
         raise UsageError("--threshold", "it applies only to events", "add --events")
-    if options["no_audio"] and only:
-        raise UsageError("--only with --no-audio", "these contradict each other", "use one of them")
+    if options["no_audio"] and (only or options["gain"]):
+        raise UsageError(
+            f"{'--only' if only else '--gain'} with --no-audio", "these contradict each other", "use one of them"
+        )
     if format == "flac" and options["bits"] == "float":
         raise UsageError("--bits float", "FLAC holds only integers", "use --bits 24 or 16, or WAV")
+    if format in LOSSY_FORMATS and options["bits"]:
+        raise UsageError(f"--bits {options['bits']}", f"{format} has no bit depth", "leave it out, or use WAV or FLAC")
     return Output(
         one_file=is_one_file(output),
         only=only,
         format=format or FORMATS[0],
-        bits=options["bits"] or ("24" if format == "flac" else "float"),
+        bits=None if format in LOSSY_FORMATS else options["bits"] or ("24" if format == "flac" else "float"),
+        gains=tuple(map(_gain, options["gain"])),
         audio=not options["no_audio"],
         aligned=bool(options.get("score")),
         threshold=EVENT_THRESHOLD if options["threshold"] is None else options["threshold"],
@@ -128,6 +133,14 @@ def _group(text: str) -> tuple[str, tuple[int, ...]]:
             raise UsageError(f"--group {text}", f"'{part}' is not a component or a rising range", f"write {form}")
         numbers += range(int(match[1]), int(match[2] or match[1]) + 1)[: MAX_STEMS + 1]
     return name, tuple(sorted(set(numbers)))
+
+
+def _gain(text: str) -> tuple[str, float | None]:
+    """A track's name may hold an equals sign, and a gain may not."""
+    name, _, value = text.rpartition("=")
+    if not (name.strip() and (match := GAIN.fullmatch(value.replace("−", "-")))):
+        raise UsageError(f"--gain {text}", "this is not a stem and its gain", "write it as music=-12 or violin=off")
+    return name.strip(), float(match[1]) if match[1] else None
 
 
 def _named(option: str, text: str, form: str) -> tuple[str, str]:

@@ -16,8 +16,10 @@ from .console import print_table, say
 
 def print_result(record: Record, *, quiet: bool, as_json: bool, table: bool = True) -> None:
     warn(record["warnings"])
-    if (gain := record["output"]["gain"]) != 1:
-        say(f"{record['input']['path']}: all stems were lowered by {-20 * math.log10(gain):.2f} dB, so that none clips")
+    if any(stem["file"] for stem in record["stems"]):
+        _print_lowering(record, record["output"], "all stems were", "none clips")
+    if "remix" in record:
+        _print_lowering(record, record["remix"], "the remix was", "it does not clip")
     if not quiet:
         for note in record["notes"]:
             say(f"{record['input']['path']}: {note}")
@@ -32,14 +34,22 @@ def print_result(record: Record, *, quiet: bool, as_json: bool, table: bool = Tr
 def print_regrouping(record: Record, output: Path) -> None:
     """For a run of single components, show the command that would group them. `output` is the run's -o."""
     if not record["settings"]["groups"] and (command := regrouping(record, output)):
-        k = len(record["stems"])
+        k = sum("components" in stem for stem in record["stems"])
         low, high = (f"{first}-{last}" if last > first else last for first, last in ((1, k // 2), (k // 2 + 1, k)))
         say("To make stems of several components, change the groups in:")
         say(f"  {command.start} --group low={low} --group high={high} {command.output}")
 
 
+def _print_lowering(record: Record, output: Record, subject: str, purpose: str) -> None:
+    if output["gain"] != 1:
+        by = f"{-20 * math.log10(output['gain']):.2f} dB" + " where plca worked" * ("gain_is_local" in output)
+        say(f"{record['input']['path']}: {subject} lowered by {by}, so that {purpose}")
+
+
 def _print_stems(record: Record) -> None:
     print_table(stem_table(record), right_aligned=[1])
+    if "remix" in record:
+        click.echo(printable(f"Remix: {Path(record['folder'], record['remix']['file'])}"))
     for heading, name in ("Report", REPORT_FILE), ("Model", MODEL_FILE), ("Score", ALIGNED_FILE):
         if name in record.get("files", ()):
             click.echo(printable(f"{heading}: {Path(record['folder'], name)}"))

@@ -58,6 +58,10 @@ class Separator(ABC):
         """A stem's audio over the tile's own frames, from its `spectrum`."""
         return self.grid.transform.inverse(tile, spectrum)
 
+    def worked(self, first: int, frames: int) -> np.ndarray:
+        """Which of these frames it works on. Over a tile with none, `samples` needs no spectrum."""
+        return np.ones(frames, bool)
+
     @abstractmethod
     def spectra(self) -> list[np.ndarray]:
         """For each stem, its atoms by bands, as linear magnitudes at any scale."""

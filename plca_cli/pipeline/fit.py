@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..dsp.grid import Grid
 from ..models.base import Separator
 from .memory import require_memory
 from .recordings import Recording
@@ -10,7 +11,16 @@ from .sources import Source
 
 
 def fit(recording: Recording, request: Request) -> Separator:
-    grid = request.grid(recording)
+    if (spans := request.spans(recording.info.rate)) is None:
+        return fit_model(recording, request)
+    from .repairing import fit_repair
+
+    return fit_repair(recording, request, spans)
+
+
+def fit_model(recording: Recording, request: Request, grid: Grid | None = None) -> Separator:
+    """The task's own, which acts everywhere."""
+    grid = grid or request.grid(recording)
     require_memory(recording, grid, request.masks, request.task.context)
     return request.task.fit(recording, grid, with_examples_learned(request, recording))
 

@@ -39,7 +39,7 @@ def before(inner: Task | None) -> Task:
 
 
 def _without_known(request: Request, inner: Task) -> Request:
-    return replace(request, task=inner, known=(), output=replace(request.output, only=()))
+    return request.for_task(inner, known=())
 
 
 def _stems(inner: Task | None, request: Request) -> list[str]:
@@ -89,7 +89,7 @@ def _fit(inner: Task | None, recording: Recording, grid: Grid, request: Request)
             raise PlcaError(recording.name, cause, remedy)
 
     rest = Taped(recording, Mixed([whole], less=parts), whole.length)
-    fitted = first_pass.fit(rest, _without_known(request, inner)) if inner else None
+    fitted = first_pass.fit_model(rest, _without_known(request, inner)) if inner else None
     stretches = [(one["start"], one["end"]) for one in facts]
     separator = ReferenceSeparator(fitted.grid if fitted else grid, request.stems, whole, given, stretches, fitted)
     separator.say([note for source in request.known for note in _notes(source.name, facts)], {"known": facts})

@@ -14,7 +14,7 @@ from .survey import Survey
 
 def describe_run(recording: Recording, request: Request, survey: Survey) -> Record:
     separator, grid, info = survey.separator, survey.separator.grid, recording.info
-    record = {
+    record: Record = {
         "task": request.task.name,
         "command": list(request.command),
         "input": {"path": recording.name, "rate": info.rate, "channels": info.channels, "samples": survey.samples},
@@ -35,6 +35,9 @@ def describe_run(recording: Recording, request: Request, survey: Survey) -> Reco
         "warnings": list(dict.fromkeys([*recording.warnings, *request.warnings])),
         "versions": {"plca": VERSION, "python": platform.python_version(), "numpy": np.__version__},
     }
+    own, stems = request.everywhere, record["stems"]
+    record["stems"], added = stems[: len(own.stems)], stems[len(own.stems) :]  # a rest that --during adds
     if request.task.remarks:
-        request.task.remarks(record, request, survey)
+        request.task.remarks(record, own, survey)
+    record["stems"] += [stem | {"character": "untouched"} for stem in added]
     return record

@@ -10,14 +10,15 @@ from typing import Protocol, Self
 import numpy as np
 
 from ..errors import PlcaError, UsageError
+from ..io.audio.decoder import skipping
 from ..io.audio.info import AudioInfo
 from ..io.audio.reader import AudioFile, AudioStream
 from ..io.disk import reading
+from ..models.repair.spans import LAST_SAMPLE
 from ..settings import MAX_CHANNELS, MAX_RATE, MAX_SAMPLE, MIN_RATE, check_number
 
 BLOCK_VALUES = 1 << 17
 KEPT_BYTES = 128_000_000
-LAST_SAMPLE = 2**53  # stands for any later time, infinity included
 
 
 class Recording(Protocol):
@@ -132,7 +133,7 @@ class Kept(Wrapper):
 
     def blocks(self, start: int = 0) -> Iterator[np.ndarray]:
         if start or self._blocks:
-            yield from self.whole.blocks(start) if start else self._blocks
+            yield from skipping(start, self._blocks) if self._blocks else self.whole.blocks(start)
             self.check_unchanged()
             return
         kept, size = [], 0

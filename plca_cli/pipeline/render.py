@@ -1,7 +1,7 @@
 """Pass 2: the recording, a tile at a time, through the fitted model's masks."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..models.base import Separator
 from ..native.threads import ordered_map
 from .memory import fewest_frames, require_memory
 from .recordings import Recording, Stretch
+from .remix import Remix, Wanted
 
 TILE_BYTES, LARGEST_TILE_BYTES = 18_000_000, 40_000_000
 WORKING_BYTES = 200_000_000  # for all the tiles under way
@@ -19,11 +20,18 @@ LIVE_SECONDS = 0.48  # with the margin and the window, a live stem is then about
 
 
 def render(
-    recording: Recording, separator: Separator, wanted: Sequence[int], *, live: bool = False, first: int = 0
+    recording: Recording,
+    separator: Separator,
+    wanted: Sequence[Wanted],
+    *,
+    live: bool = False,
+    first: int = 0,
+    sparse: bool = False,
 ) -> Iterator[Piece]:
     """`wanted` numbers the stems to make audio for. A `live` recording's pieces are short and never held back.
 
-    `first` is the number of the frame at which the recording starts, if it is a stretch of another.
+    `first` is the number of the frame at which the recording starts, if it is a stretch of another. If `sparse`, a
+    piece that the model does not work on has only its audio, and zeros for all else.
     """
     transform, channels = separator.grid.transform, recording.info.channels
     margin = transform.reach + separator.context
@@ -37,26 +45,41 @@ def render(
     frames = max(frames, fewest_frames(separator.grid, separator.context))
     threads = 1 if live else WORKING_BYTES // ((2 * frames + margin) * frame_bytes)
     tiles = (tile._replace(first=first + tile.first) for tile in transform.tiles(recording.blocks(), frames, margin))
-    return ordered_map(functools.partial(_render_tile, separator, wanted), tiles, most=threads)
+    return ordered_map(functools.partial(_render_tile, separator, wanted, sparse), tiles, most=threads)
 
 
-def render_stretch(stretch: Stretch, separator: Separator, wanted: Sequence[int]) -> Iterator[list[np.ndarray]]:
+def render_stretch(stretch: Stretch, separator: Separator, wanted: Sequence[Wanted]) -> Iterator[list[np.ndarray]]:
     """The stems' audio there, as rendering the whole would give it, at the cost of the stretch and its margins."""
     next(stretch.blocks())  # refuses one that lies past the end
     transform = separator.grid.transform
     margin = 2 * transform.reach + separator.context + 1
     first = max(0, stretch.first // transform.hop - margin)
     padded = Stretch(stretch.whole, first * transform.hop, stretch.stop and stretch.stop + margin * transform.hop)
-    for piece in render(padded, separator, wanted, first=first):
+    for piece in render(padded, separator, wanted, first=first, sparse=True):
         at = piece.first * transform.hop
         part = slice(max(0, stretch.first - at), stretch.stop and max(0, stretch.stop - at))
         yield [audio[part] for audio in piece.audio]
 
 
-def _render_tile(separator: Separator, wanted: Sequence[int], tile: Tile) -> Piece:
+def _render_tile(separator: Separator, wanted: Sequence[Wanted], sparse: bool, tile: Tile) -> Piece:
     grid = separator.grid
+    if sparse and not separator.worked(tile.first, frames := -(-tile.length // grid.transform.hop)).any():
+        audio = [_audio(separator, tile, _no_spectrum, one) for one in wanted]
+        masks = np.broadcast_to(np.float32(0), (len(separator.names), frames, grid.bands))
+        return Piece(tile.first, tile.length, audio, masks, masks[0, :, None], masks[0, :, :0])
     spectrum = grid.transform.forward(tile)
     (masks, activations), filtered = separator.separated(spectrum, tile.first - tile.margin)
-    audio = [separator.samples(tile, stem, functools.partial(filtered, stem)) for stem in wanted]
+    audio = [_audio(separator, tile, filtered, one) for one in wanted]
     own = slice(tile.margin, len(spectrum) - tile.margin)
     return Piece(tile.first, tile.length, audio, masks[:, own], grid.energies(spectrum[own]), activations[own])
+
+
+def _audio(separator: Separator, tile: Tile, filtered: Callable[[int, slice], np.ndarray], one: Wanted) -> np.ndarray:
+    if isinstance(one, Remix):
+        heard = separator.grid.transform.own_samples(tile)
+        return one.mixed(heard, functools.partial(_audio, separator, tile, filtered))
+    return separator.samples(tile, one, functools.partial(filtered, one))
+
+
+def _no_spectrum(stem: int, frames: slice) -> np.ndarray:
+    raise AssertionError("a model asked for the spectrum of frames that it does not work on")

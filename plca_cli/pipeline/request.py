@@ -15,9 +15,11 @@ from ..models.base import Separator
 from ..models.named.dictionary import LearnedSound
 from ..models.named.guide import Label
 from ..models.pitch.score import Score
-from ..names import name_key
-from ..settings import MAX_STEMS, REST, Analysis, Output, Settings
+from ..models.repair.spans import Spans
+from ..names import name_key, stem_number
+from ..settings import MAX_STEMS, REMIX, REST, Analysis, Output, Settings
 from .recordings import Recording
+from .remix import Remix, Wanted
 from .sources import Source
 from .survey import Survey
 
@@ -47,6 +49,10 @@ class Task:
     context: int = 8  # about how many frames its model looks at on each side, to foresee the memory
     main_stem: str | None = None  # the one that -o FILE takes without --only
     leftover: str = REST  # the stem that is no source, and so has no events
+    # With --during, the seconds round each range that it is fitted to as well. None: its model needs the whole.
+    surroundings: float | None = None
+    keeps_room_tone: bool = False  # in a repair; what is subtracted, and not masked, leaves no hole
+    follows_labels: bool = True  # or else they are no sources, and only say where it is to work
     defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that are the same run given or left out
 
 
@@ -67,7 +73,9 @@ class Request:
     def __post_init__(self) -> None:
         self._match_parts_to_sources()
         self._match_labels_to_sources()
-        if self.task.check:
+        if self.settings.during:
+            _ = self.everywhere  # which the task checks
+        elif self.task.check:
             self.task.check(self)
         if len(self.stems) > MAX_STEMS:
             raise UsageError(f"{len(self.stems)} sources", f"the limit is {MAX_STEMS} stems", "ask for fewer")
@@ -75,18 +83,55 @@ class Request:
 
     @property
     def stems(self) -> list[str]:
-        return self.task.stems(self) if callable(self.task.stems) else list(self.task.stems)
+        """With --during, a task that has no stem for what lies elsewhere gains a rest."""
+        own = self.task.stems(self) if callable(self.task.stems) else list(self.task.stems)
+        return own + [REST] * bool(self.settings.during and not (self.task.main_stem or REST in own))
 
     @property
-    def wanted(self) -> list[int]:
-        """The numbers of the stems to write."""
-        output, known = self.output, [name_key(name) for name in self.stems]
+    def kept(self) -> int:
+        """The number of the stem that is the input outside the `spans`."""
+        return self.stems.index(self.task.main_stem or REST)
+
+    @property
+    def wanted(self) -> Sequence[Wanted]:
+        """The numbers of the stems to write, or their remix."""
+        output, stems = self.output, self.stems
+        if output.gains:
+            if other := next((name for name in output.only if name_key(name) != REMIX), None):
+                raise UsageError(f"--only {other}", "--gain writes the remix alone", "use one of them")
+            return [Remix.of(output.gains, stems)]
         only: Sequence[str] = output.only or ([self.task.main_stem] if output.one_file and self.task.main_stem else [])
-        for name in only:
-            if name_key(name) not in known:
-                raise UsageError(f"--only {name}", "there is no such stem", f"choose from {', '.join(self.stems)}")
-        chosen = sorted({known.index(name_key(name)) for name in only}) or list(range(len(known)))
-        return chosen if output.audio else []
+        chosen = sorted({stem_number("--only", name, stems) for name in only}) or range(len(stems))
+        return list(chosen) if output.audio else []
+
+    @property
+    def wanted_names(self) -> list[str]:
+        stems = self.stems
+        return [REMIX if isinstance(one, Remix) else stems[one] for one in self.wanted]
+
+    def spans(self, rate: int) -> Spans | None:
+        """Where anything is taken from the kept stem. None: anywhere."""
+        during = Spans.of_seconds(self.settings.during, rate) if self.settings.during else None
+        is_all_labelled = {*self.stems} == {REST, *(label.name for label in self.labels)} and self.settings.rest
+        if not self.labels or (self.task.follows_labels and not is_all_labelled):
+            return during
+        labelled = Spans.of_seconds(((label.start, label.end) for label in self.labels), rate)
+        return labelled if during is None else during & labelled
+
+    @property
+    def skips(self) -> bool:
+        """Whether what lies outside the spans is only copied."""
+        return bool(self.settings.during or (self.labels and not self.task.follows_labels))
+
+    @property
+    def everywhere(self) -> Request:
+        """As its task is to see it."""
+        return self.for_task(self.task)
+
+    def for_task(self, task: Task, **changes: Any) -> Request:
+        """Less what is done round a task: the ranges, and the choice of stems."""
+        settings, output = replace(self.settings, during=None), replace(self.output, only=(), gains=(), one_file=False)
+        return replace(self, task=task, settings=settings, output=output, **changes)
 
     @property
     def masks(self) -> int:
@@ -104,7 +149,7 @@ class Request:
 
     @property
     def can_stream(self) -> bool:
-        return bool(self.task.can_stream and self.task.can_stream(self))
+        return bool(not self.skips and self.task.can_stream and self.task.can_stream(self))
 
     @property
     def warnings(self) -> list[str]:
@@ -131,7 +176,7 @@ class Request:
                 raise UsageError(f"label {name}", cause, "give rising ranges from zero up; math.inf leaves one open")
             if name_key(name) not in spellings:
                 spellings[name_key(name)] = name
-                sources.append(Source(name))
+                sources += [Source(name)] * self.task.follows_labels
         labels = tuple(label._replace(name=spellings[name_key(label.name)]) for label in self.labels)
         object.__setattr__(self, "sources", tuple(sources))
         object.__setattr__(self, "labels", labels)

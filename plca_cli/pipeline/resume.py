@@ -10,6 +10,7 @@ from ..io.formats.run import Record
 from ..io.results.integrity import is_edited, is_stem
 from ..io.results.output import ResultFolder
 from ..settings import ALIGNED_FILE, EVENT_FILES, MODEL_FILE, REPORT_FILE, VERSION, Output
+from .remix import Remix, Wanted
 from .request import Request
 
 
@@ -26,21 +27,36 @@ def fingerprint(input_digest: str, request: Request) -> str:
     return hashlib.sha256(json.dumps([facts, sources, request.labels], sort_keys=True).encode()).hexdigest()
 
 
-def earlier_result(folder: ResultFolder, identity: str, stems: dict[int, str], output: Output) -> Record | None:
-    """This same run, if the folder holds it: with the files of these `stems`, or with no stems yet."""
+def earlier_result(folder: ResultFolder, identity: str, stems: dict[Wanted, str], request: Request) -> Record | None:
+    """This same run, if the folder holds it: with the files of these `stems`, or with no such files yet.
+
+    A remix and the stems themselves may each join the other.
+    """
+    output = request.output
     earlier = None if output.force else folder.finished(identity)
-    if not earlier or not stems or not (held := set(filter(is_stem, earlier["files"]))):
+    if not earlier or not stems:
         return earlier
-    return earlier if (held, earlier["output"]["bits"]) == (set(stems.values()), output.bits) else None
+    names, remix, (first, *_) = set(stems.values()), earlier.get("remix", {}), stems
+    remixes = {remix["file"]} if remix else set()
+    plain = set(filter(is_stem, earlier["files"])) - remixes
+    if isinstance(first, Remix):
+        is_same = (remixes, remix.get("bits"), remix.get("gains")) == (names, output.bits, first.named(request.stems))
+        return earlier if (is_same or not remix) and not names & plain else None
+    is_same = not plain or (plain, earlier["output"]["bits"]) == (names, output.bits)
+    return earlier if is_same and not names & remixes else None
 
 
-def still_to_do(earlier: Record, folder: Path, stems: dict[int, str], output: Output) -> tuple[dict[int, str], Output]:
+def still_to_do(
+    earlier: Record, folder: Path, stems: dict[Wanted, str], output: Output
+) -> tuple[dict[Wanted, str], Output]:
     """The stems and the extras that are wanted, less those that an earlier result holds."""
     held = set(earlier["files"])
     stems = {number: name for number, name in stems.items() if name not in held}
     return stems, replace(
         output,
-        report=bool(stems) if REPORT_FILE in held else output.report,  # one made without audio gains its player
+        report=bool(stems and not output.gains)
+        if REPORT_FILE in held
+        else output.report,  # one made without audio gains its player
         model=output.model and MODEL_FILE not in held,
         aligned=output.aligned and ALIGNED_FILE not in held,
         events=output.events and _lacks_events(earlier, folder, output.threshold),

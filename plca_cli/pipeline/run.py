@@ -13,6 +13,7 @@ from .fit import fit
 from .progress import Progress, Watched, unwatched
 from .record import describe_run
 from .recordings import Recording
+from .remix import Wanted
 from .render import render
 from .request import Request
 from .survey import Survey
@@ -30,7 +31,7 @@ Gathered = TypeVar("Gathered", bound=Extra)
 def run(
     recording: Recording,
     request: Request,
-    stems: Sequence[int],
+    stems: Sequence[Wanted],
     write: Callable[[list[np.ndarray]], None],
     extras: Sequence[Callable[[Separator], Gathered]] = (),
     progress: Progress = unwatched,
@@ -45,7 +46,8 @@ def run(
     fitted = perf_counter()
 
     survey, gathered = Survey(separator, traits=request.output.traits), [start(separator) for start in extras]
-    for piece in render(Watched(recording, "writing", progress), separator, stems, live=request.live):
+    watched = Watched(recording, "writing", progress)
+    for piece in render(watched, separator, stems, live=request.live, sparse=not extras):
         write(piece.audio)
         survey.add(piece)
         for extra in gathered:

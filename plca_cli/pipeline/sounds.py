@@ -4,6 +4,7 @@ import math
 import os
 import re
 import zipfile
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,9 +33,9 @@ class SoundFinder:
         if not os.path.lexists(name):
             before, at, after = name.rpartition("@")
             if after and at and (os.path.lexists(before) or _looks_like_ranges(after)):
-                name, ranges = before, _ranges(after)
+                name, ranges = before, time_ranges(after)
             elif _looks_like_ranges(name):
-                return [Sound(None, start, end) for start, end in _ranges(name)]
+                return [Sound(None, start, end) for start, end in time_ranges(name)]
         paths = list(find_audio(Path(name))) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112 (never raises)
         if not paths:
             cause = "this folder holds no audio, apart from plca's own results"
@@ -66,7 +67,7 @@ def _looks_like_ranges(text: str) -> bool:
     return re.fullmatch(r"[-–\d\s.,:]+", text) is not None
 
 
-def _ranges(text: str) -> list[tuple[float, float]]:
+def time_ranges(text: str) -> list[tuple[float, float]]:
     ranges = []
     for part in text.split(","):
         if not (match := RANGE.fullmatch(part)) or not any(match.groups()):
@@ -76,6 +77,11 @@ def _ranges(text: str) -> list[tuple[float, float]]:
             raise UsageError(text, "this range ends before it starts", RANGE_FORM)
         ranges.append((start, end))
     return ranges
+
+
+def as_during(ranges: Iterable[tuple[float, float]]) -> tuple[tuple[float, float | None], ...] | None:
+    """As `Settings` holds them: in order, and with no infinity, which JSON lacks."""
+    return tuple((float(start), float(end) if end < math.inf else None) for start, end in sorted(set(ranges))) or None
 
 
 def _seconds(time: str) -> float:

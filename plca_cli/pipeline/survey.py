@@ -15,7 +15,7 @@ HOLD_SECONDS = 0.09  # energy is held if the level stays up for this long
 
 
 class Survey:
-    """It always adds up energies. The stems' `traits` cost a little more."""
+    """It always adds up energies. The stems' `traits` cost a little more. Both are of the frames worked on."""
 
     def __init__(self, separator: Separator, *, traits: bool = True) -> None:
         self.separator, self._has_traits = separator, traits
@@ -32,6 +32,13 @@ class Survey:
 
     def add(self, piece: Piece) -> None:
         self.samples += piece.length
+        worked = self.separator.worked(piece.first, len(piece.energies))
+        if not worked.any():
+            self._levels.add(np.zeros((len(worked), len(self._by_band)), np.float32))
+            self._latest = np.zeros_like(self._latest)
+            return
+        if not worked.all():
+            piece = piece._replace(energies=piece.energies * worked[:, None, None])
         self.mixture_energy += float(piece.energies.sum())
         if self._has_traits:
             self._add_with_traits(piece)

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..dsp.grid import Grid
 from ..errors import UsageError
 from ..models.base import Separator
 from ..models.denoise.base import STEMS
 from ..models.denoise.listening import CONTEXT
-from ..settings import BLIND_ANALYSIS, DENOISE_ANALYSIS, PLAIN_ANALYSIS, Settings
-from . import blind, denoising, named, scoring, ultrasound
+from ..settings import BLIND_ANALYSIS, DENOISE_ANALYSIS, DICTIONARY_ANALYSIS, PLAIN_ANALYSIS, Settings
+from . import blind, denoising, labelled_noise, named, scoring, ultrasound
 from .recordings import Recording
 from .request import Request, Task
+from .sources import AUTO_NOISE, Source
+
+SURROUNDINGS = 10  # seconds, in which to learn what is to stay
+BLIND_SURROUNDINGS = 0.25  # components are spent on whatever is heard, so these only cover the frames at the ends
 
 
 def _fit_microphones(recording: Recording, grid: Grid, request: Request) -> Separator:
@@ -29,6 +34,7 @@ COMPONENTS = Task(
     check=blind.check_groups,
     remarks=blind.list_components,
     defaults=blind.DEFAULTS,
+    surroundings=BLIND_SURROUNDINGS,
 )
 TEXTBOOK = replace(COMPONENTS, analysis=PLAIN_ANALYSIS, fit=blind.fit_textbook)
 PERCUSSIVE = Task(
@@ -37,6 +43,7 @@ PERCUSSIVE = Task(
     analysis=BLIND_ANALYSIS,
     fit=blind.fit_sources,
     check=blind.check_atoms,
+    surroundings=BLIND_SURROUNDINGS,
 )
 SOURCES = Task(
     "sources",
@@ -44,6 +51,7 @@ SOURCES = Task(
     analysis=BLIND_ANALYSIS,
     fit=blind.fit_sources,
     check=blind.check_atoms,
+    surroundings=BLIND_SURROUNDINGS,
 )
 NAMED = Task(
     "named",
@@ -54,6 +62,8 @@ NAMED = Task(
     learn=named.learn,
     can_stream=named.can_stream,
     known_sounds=named.known_sounds,
+    surroundings=SURROUNDINGS,
+    keeps_room_tone=True,
 )
 SCORE = Task(
     "score",
@@ -75,6 +85,16 @@ DENOISE = Task(
     context=CONTEXT,
     main_stem="clean",
     leftover="noise",
+    surroundings=SURROUNDINGS,
+    keeps_room_tone=True,
+    follows_labels=False,
+)
+LABELLED_NOISE = replace(
+    DENOISE,
+    analysis=DICTIONARY_ANALYSIS,
+    fit=partial(labelled_noise.fit, NAMED),
+    suited_analysis=None,
+    context=NAMED.context,
 )
 DEBLEED = Task(
     "debleed",
@@ -88,6 +108,11 @@ DEBLEED = Task(
 FORMS = (
     "use one form: -k N [--group ...], or --percussive, or --sources N, or -d / --example / --guide / --score / --known"
 )
+
+
+def denoising_task(noises: list[Source], labels: Sequence[object]) -> tuple[Task, tuple[Source, ...]]:
+    """The task and its sources. With no noise given, it is what the labels hold, or else all that is beside speech."""
+    return (LABELLED_NOISE, ()) if labels and not noises else (DENOISE, tuple(noises or [AUTO_NOISE]))
 
 
 def separation_task(

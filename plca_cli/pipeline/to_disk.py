@@ -1,19 +1,23 @@
 """One input file, to a finished folder of stems or to one stem's file."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from ..io.audio.info import AudioInfo
 from ..io.audio.reader import AudioFile
 from ..io.audio.writer import check_format
 from ..io.formats.run import Record
 from ..io.results.output import ResultFolder, result_file
 from ..models.base import Separator
+from ..models.repair.spans import Fades
 from ..names import file_name
 from ..settings import Output
 from .progress import Progress, unwatched
 from .recordings import Recording, file_digest, for_two_passes
+from .remix import Remix, Wanted
 from .request import Request
 from .resume import earlier_result, fingerprint, still_to_do
 from .run import Extra, run
@@ -42,7 +46,7 @@ def _fill_folder(
     folder: ResultFolder, recording: Recording, digest: str, request: Request, progress: Progress
 ) -> Record:
     identity, stems, output = fingerprint(digest, request), _stem_files(recording.name, request), request.output
-    if earlier := earlier_result(folder, identity, stems, output):
+    if earlier := earlier_result(folder, identity, stems, request):
         stems, output = still_to_do(earlier, folder.path, stems, output)
         if not stems and not output.extra_files:
             return earlier | {"input": earlier["input"] | {"path": recording.name}, "up_to_date": True}
@@ -53,7 +57,7 @@ def _fill_folder(
     record, extras = _write_stems(recording, request, paths, folder.path, [*_extras(request, output, folder)], progress)
     record["input"]["sha256"], record["fingerprint"] = digest, identity
     if earlier:
-        record = earlier | record | ({} if stems else {key: earlier[key] for key in ("stems", "output")})
+        record = earlier | record | {key: earlier[key] for key in ("stems", "output") if output.gains or not stems}
     for extra in extras:
         extra.write(folder.staging, record)
     return (folder.extend if earlier else folder.commit)(record) | {"up_to_date": False}
@@ -62,25 +66,48 @@ def _fill_folder(
 def _write_stems(
     recording: Recording,
     request: Request,
-    paths: dict[int, Path],
+    paths: dict[Wanted, Path],
     target: Path,
     extras: Sequence[Callable[[Separator], ExtraFiles]],
     progress: Progress,
 ) -> tuple[Record, list[ExtraFiles]]:
-    output = request.output
-    require_room(target, len(paths), recording.info, output)
-    with StemFiles(list(paths.values()), recording.info, output) as files:
+    output, info = request.output, recording.info
+    require_room(target, len(paths), info, output)
+    with StemFiles(list(paths.values()), info, output, _lowerable(request, info)) as files:
         record, gathered = run(recording, request, list(paths), files.write, extras, progress)
-    for number, path in paths.items():
-        record["stems"][number]["file"] = path.name
-    return record | {"output": {"format": output.format, "bits": output.bits, "gain": files.gain}}, gathered
+    for one, path in paths.items():
+        if isinstance(one, Remix):
+            record["remix"] = {"file": path.name, "gains": one.named(request.stems), **files.facts}
+        else:
+            record["stems"][one]["file"] = path.name
+    if output.bits == "float" and files.peak > 1:
+        record["warnings"].append(
+            f"{recording.name}: its remix peaks {20 * math.log10(files.peak):.2f} dB over full scale, which float holds"
+            " and a player may clip; with --bits 24 it is lowered to fit"
+        )
+    if paths and output.bits is None:
+        record["warnings"] += _lost_bandwidth(recording, output.format)
+    return record | {"output": files.facts}, gathered
 
 
-def _stem_files(input_name: str, request: Request) -> dict[int, str]:
-    """The file name of each stem that is wanted, by its number."""
-    output, names = request.output, request.stems
+def _lowerable(request: Request, info: AudioInfo) -> Fades | None:
+    """Where alone a repair may be lowered to fit. Under a labelled source that is raised, all else would duck."""
+    spans, is_raised = request.spans(info.rate), any((gain or 0) > 0 for _, gain in request.output.gains)
+    return Fades(spans, info.rate, info.frames_hint) if spans and (request.skips or not is_raised) else None
+
+
+def _lost_bandwidth(recording: Recording, format: str) -> list[str]:
+    from ..io.audio.lossy_encoder import encoded_rate
+
+    own, rate = recording.info.rate, encoded_rate(recording.info.rate, format)
+    return [f"{recording.name}: {format} cannot hold {own} Hz, so it is resampled to {rate} Hz"] * (rate < own)
+
+
+def _stem_files(input_name: str, request: Request) -> dict[Wanted, str]:
+    """The file name of each stem that is wanted."""
+    output, names = request.output, zip(request.wanted, request.wanted_names, strict=True)
     prefix = f"{Path(input_name).stem.lstrip('.') or 'input'}-" if output.prefix else ""
-    return {number: file_name(f"{prefix}{names[number]}.{output.format}") for number in request.wanted}
+    return {one: file_name(f"{prefix}{name}.{output.format}") for one, name in names}
 
 
 def _extras(request: Request, output: Output, folder: ResultFolder) -> Iterator[Callable[[Separator], ExtraFiles]]:

@@ -19,13 +19,15 @@ class Regrouping(NamedTuple):
 
 def regrouping(record: Record, output: Path) -> Regrouping | None:
     """None if there is nothing to group, or no file to read again. `output` is the run's -o."""
-    if len(record["stems"]) < 2 or "components" not in record["stems"][0] or record["input"]["path"] == "stdin":
+    stems = [stem for stem in record["stems"] if "components" in stem]
+    if len(stems) < 2 or record["input"]["path"] == "stdin":
         return None
     command, *options = record["command"]
     if "-k" not in options:
-        options = ["-k", str(sum(len(stem["components"]) for stem in record["stems"])), *options]
+        options = ["-k", str(sum(len(stem["components"]) for stem in stems)), *options]
     if (record["output"]["format"], record["output"]["bits"]) != (FORMATS[0], BITS[0]):
-        options += ["--format", record["output"]["format"], "--bits", record["output"]["bits"]]
+        options += ["--format", record["output"]["format"]]
+        options += ["--bits", record["output"]["bits"]] if record["output"]["bits"] else []
     folders = (output / ("regrouped" if n == 1 else f"regrouped-{n}") for n in count(1))
     fresh = next(folder for folder in folders if not os.path.lexists(folder))
     start = f"plca {command} {_quoted_path(record['input']['path'])} {shlex.join(options)}"

@@ -11,9 +11,10 @@ import soundfile
 from audio_files import RATE, chunk, encode, noise, opened, piped, read, sndfile_bytes
 
 from plca_cli.io.audio import wav_header
+from plca_cli.io.audio.finishing import quantise
 from plca_cli.io.audio.metadata.tags import MAX_BYTES, Marker
 from plca_cli.io.audio.reader import AudioFile
-from plca_cli.io.audio.writer import StemWriter, StreamWriter, quantise
+from plca_cli.io.audio.writer import StemWriter, StreamWriter
 
 AUDIO = noise(4800)
 TAGS = {"title": "Tüne", "artist": "Band", "album": "鳥", "composer": "Trad.", "comment": "two\nlines", "track": "2"}
@@ -53,7 +54,7 @@ def stem_of(recording, folder, format="wav", bits="float"):
     with StemWriter(path, recording.info) as writer:
         writer.write(read(recording))
     if bits != "float":
-        quantise([(path, path)], recording.info, format, bits, 1)
+        quantise([path], recording.info, format, bits, 1)
     return path
 
 

@@ -13,8 +13,9 @@ from scipy.io import wavfile
 
 from plca_cli.errors import PlcaError
 from plca_cli.io.audio import pcm, wav_header
+from plca_cli.io.audio.finishing import fullness, quantise
 from plca_cli.io.audio.reader import AudioFile, AudioInfo, AudioStream
-from plca_cli.io.audio.writer import StemWriter, StreamWriter, check_format, quantise
+from plca_cli.io.audio.writer import StemWriter, StreamWriter, check_format
 
 STEREO = AudioInfo(44_100, 2)
 INTEGER_FORMATS = [("wav", "24"), ("wav", "16"), ("flac", "24"), ("flac", "16")]
@@ -146,12 +147,12 @@ def test_losing_only_the_last_byte_is_an_error(tmp_path, format, bits):
 @pytest.mark.parametrize("level", [1, 3])
 def test_quantise_applies_one_gain_and_only_to_avoid_clipping(tmp_path, format, bits, level):
     stems = {"loud": noise() * level, "quiet": noise() / 100}
-    pairs = [(write(tmp_path / f"{name}.wav", stem), tmp_path / f"{name}.{format}") for name, stem in stems.items()]
-    peak = np.abs(stems["loud"]).max()
-    gain = quantise(pairs, STEREO, format, bits, peak)
+    paths = [write(tmp_path / f"{name}.{format}", stem) for name, stem in stems.items()]
+    peak = fullness(stems["loud"], bits)
+    gain = quantise(paths, STEREO, format, bits, peak)
     assert gain == (1 if level == 1 else pytest.approx(1 / peak, rel=1e-4))
-    assert sorted(tmp_path.iterdir()) == [target for _, target in pairs]
-    for stem, (_, target) in zip(stems.values(), pairs, strict=True):
+    assert sorted(tmp_path.iterdir()) == paths
+    for stem, target in zip(stems.values(), paths, strict=True):
         assert np.abs(soundfile.read(target)[0] - stem * gain).max() <= 0.501 * 2.0 ** (1 - int(bits))
 
 

@@ -1,4 +1,4 @@
-"""Audio out: stems as WAV or FLAC files, or as WAV on a pipe."""
+"""Audio out: stems as files, or as WAV on a pipe."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,19 +7,22 @@ from typing import BinaryIO, Protocol, Self
 import numpy as np
 
 from ...errors import PlcaError, UsageError
-from ..disk import reading, writing
+from ...settings import LOSSY_FORMATS
+from ..disk import writing
 from . import pcm
 from .info import AudioInfo
-from .wav_decoder import WavDecoder
-from .wav_header import build_header, read_header
+from .wav_header import build_header
 
 FLAC_MAX_CHANNELS = 8
 FLAC_MAX_RATE = 655_350
-CONVERSION_BLOCK_VALUES = 1 << 17
 
 
-def check_format(info: AudioInfo, format: str, bits: str) -> None:
+def check_format(info: AudioInfo, format: str, bits: str | None) -> None:
     """Refuse what the format cannot hold."""
+    if format in LOSSY_FORMATS:
+        from .lossy_encoder import check_layout
+
+        check_layout(info, format)
     if format != "flac":
         return
     if bits == "float":
@@ -55,14 +58,18 @@ class _WavEncoder:
 
 
 class StemWriter:
-    """One audio file. Integer samples must lie within full scale: `quantise` sees to that for a set of stems."""
+    """One audio file. Unless it is float, samples must lie within full scale: `finishing.py` sees to that."""
 
-    def __init__(self, path: Path, info: AudioInfo, format: str = "wav", bits: str = "float") -> None:
+    def __init__(self, path: Path, info: AudioInfo, format: str = "wav", bits: str | None = "float") -> None:
         check_format(info, format, bits)
         self.path = path
         self._encoder: _Encoder
         with writing(path):
-            if format == "flac":
+            if bits is None:
+                from .lossy_encoder import LossyEncoder
+
+                self._encoder = LossyEncoder(path, info, format)
+            elif format == "flac":
                 from .flac_encoder import FlacEncoder
 
                 self._encoder = FlacEncoder(path, info, int(bits))
@@ -97,23 +104,3 @@ class StreamWriter:
         with writing("stdout"):
             self._file.write(data)
             self._file.flush()
-
-
-def quantise(pairs: list[tuple[Path, Path]], info: AudioInfo, format: str, bits: str, peak: float) -> float:
-    """Turn each (float WAV, target) into integers and delete the float file. A target may be its own source.
-
-    `peak` is the largest magnitude in any stem. Returns the one gain that keeps them all from clipping.
-    """
-    largest = 1 - 2.0 ** (1 - int(bits))
-    gain = largest / float(peak) if peak > largest else 1.0
-    for source, target in pairs:
-        if source == target:
-            with writing(source):
-                source = source.rename(source.with_name(".float.wav"))
-        with reading(source), source.open("rb") as file, StemWriter(target, info, format, bits) as writer:
-            for block in WavDecoder(file, read_header(file.read)).blocks(CONVERSION_BLOCK_VALUES // info.channels):
-                block *= gain
-                writer.write(block)
-        with writing(source):
-            source.unlink()
-    return gain

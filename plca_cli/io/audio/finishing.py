@@ -1,0 +1,79 @@
+"""From float WAV to a format that can clip. Each function returns the one gain that keeps a set of stems from it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from ..disk import reading, writing
+from .info import AudioInfo
+from .reader import AudioFile
+from .wav_decoder import WavDecoder
+from .wav_header import read_header
+from .writer import StemWriter
+
+BLOCK_VALUES = 1 << 17
+SAFE_PEAK = 0.35  # no codec overshoots by the 9 dB above this
+LOSSY_CEILING = 10 ** (-0.5 / 20)  # aimed at, since another gain gives other overshoots
+
+Weights = Callable[[int, int], np.ndarray]  # from a first sample and a count, to a column from 0 to 1
+
+
+def fullness(block: np.ndarray, bits: str | None) -> float:
+    """The peak as a share of what fits. Integers reach one step further down than up."""
+    highest = 1 - 2.0 ** (1 - int(bits)) if bits and bits != "float" else 1
+    return max(float(block.max(initial=0)) / highest, -float(block.min(initial=0)))
+
+
+def quantise(
+    paths: list[Path], info: AudioInfo, format: str, bits: str, peak: float, weights: Weights | None = None
+) -> float:
+    """In place. `peak` is the greatest `fullness`. With `weights`, the gain applies only as far as they are 1."""
+    gain = 1 / max(peak, 1.0)
+    for path in paths:
+        draft = _set_aside(path, 0)
+        _convert(draft, path, info, format, bits, gain, weights)
+        with writing(draft):
+            draft.unlink()
+    return gain
+
+
+def encode(paths: list[Path], info: AudioInfo, format: str, peak: float) -> float:
+    """In place, to a lossy format. How far that overshoots shows only in decoding, so it may take another try."""
+    drafts = {path: _set_aside(path, number) for number, path in enumerate(paths)}
+    gain = LOSSY_CEILING / peak if peak > 1 else 1.0
+    while True:
+        for path, draft in drafts.items():
+            _convert(draft, path, info, format, None, gain)
+        risky = paths if gain * peak > SAFE_PEAK else []
+        decoded = max((fullness(block, None) for path in risky for block in AudioFile(path).blocks()), default=0)
+        if decoded <= 1:
+            break
+        gain *= LOSSY_CEILING / decoded
+    for draft in drafts.values():
+        with writing(draft):
+            draft.unlink()
+    return gain
+
+
+def _set_aside(path: Path, number: int) -> Path:
+    with writing(path):
+        return path.rename(path.with_name(f".float-{number}.wav"))
+
+
+def _convert(
+    draft: Path,
+    target: Path,
+    info: AudioInfo,
+    format: str,
+    bits: str | None,
+    gain: float,
+    weights: Weights | None = None,
+) -> None:
+    with reading(draft), draft.open("rb") as file, StemWriter(target, info, format, bits) as writer:
+        position = 0
+        for block in WavDecoder(file, read_header(file.read)).blocks(BLOCK_VALUES // info.channels):
+            if gain != 1:  # at weight w a sample is within 1 − w + w / gain
+                block *= 1 / (1 + weights(position, len(block)) * (1 / gain - 1)) if weights else gain
+            writer.write(block)
+            position += len(block)

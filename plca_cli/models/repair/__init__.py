@@ -1,0 +1,1 @@
+"""Wrappers that turn any fitted model into a repair: confined to some stretches, and sparing the room tone."""

@@ -1,0 +1,52 @@
+"""The steady sound of a place. A mask takes it away along with whatever is louder, and the hole is heard.
+
+With N the power of the room tone in a band, and P that of a cell, the cell keeps all of P up to cN, since the room tone
+itself flutters that much. Above that it keeps N + (c − 1) N · cN/P, which tends to N.
+"""
+
+import numpy as np
+
+from ...dsp.grid import Grid
+from ...dsp.smoothing import running_mean
+
+FLUTTER = 2.5  # c
+PAUSE_SHARE, PAUSE_RISE = 0.05, 1.25  # pauses are the frames within this ratio of that quantile of the levels
+STEADYING_FRAMES, LOW_SHARE, MEAN_OVER_LOW = 5, 0.1, 4  # a steady noise's mean is under this many times that quantile
+STANDS_OUT, EVENT_SHARE, MOST = 6, 0.25, 0.5
+TINY = np.float32(1e-30)
+
+
+def powers(grid: Grid, spectrum: np.ndarray) -> np.ndarray:
+    """Frames by bands."""
+    return grid.energies(spectrum).mean(1)
+
+
+def tone_in(heard: np.ndarray, is_outside: np.ndarray) -> np.ndarray:
+    """The mean power of the pauses round a span. A band that falls quieter, there or within, held a note in those."""
+    steadied = running_mean(heard, STEADYING_FRAMES)
+    levels = np.log(steadied[is_outside] + TINY).mean(1)
+    pauses = heard[is_outside][levels <= np.quantile(levels, PAUSE_SHARE) + np.log(PAUSE_RISE)]
+    lows = [np.quantile(side, LOW_SHARE, axis=0) for side in (steadied[is_outside], steadied[~is_outside]) if len(side)]
+    return np.minimum(pauses.mean(0), MEAN_OVER_LOW * np.min(lows, 0))
+
+
+class RoomTone:
+    """As measured round some frames. Any other frame has that of the nearest."""
+
+    def __init__(self, grid: Grid, frames: np.ndarray, tones: np.ndarray) -> None:
+        self._grid, self._borders, self._tones = grid, (frames[:-1] + frames[1:]) / 2, tones.astype(np.float32)
+
+    def at(self, first: int, frames: int) -> np.ndarray:
+        return self._tones[np.searchsorted(self._borders, first + np.arange(frames))]
+
+    def floor(self, spectrum: np.ndarray, first: int) -> np.ndarray:
+        """The least mask that keeps it."""
+        tone = self.at(first, len(spectrum))
+        share = tone / np.maximum(powers(self._grid, spectrum), FLUTTER * tone + TINY)
+        return np.minimum(np.sqrt(share + (FLUTTER - 1) * FLUTTER * np.square(share)), 1)
+
+
+def is_the_noise(tone: np.ndarray, removed: np.ndarray) -> bool:
+    """Whether a model removes most of the room tone, and little that stands out from it. Both are powers of cells."""
+    total = removed.sum()
+    return bool(total > MOST * tone.sum() and removed[removed > STANDS_OUT * tone].sum() < EVENT_SHARE * total)

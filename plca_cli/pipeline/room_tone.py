@@ -1,0 +1,57 @@
+"""Listening to the room tone round the spans of a repair."""
+
+import numpy as np
+
+from ..dsp.grid import Grid
+from ..models.base import Separator
+from ..models.repair.room_tone import RoomTone, is_the_noise, powers, tone_in
+from ..models.repair.spans import Spans
+from .excerpt import Excerpt
+from .recordings import Recording
+from .render import render
+from .sampling import measured_runs
+
+MOST_SITES = 12  # spans that are listened round
+SITE_SECONDS, SITE_FRAMES = 4, 256  # how far, on each side of each end
+FEWEST_FRAMES = 8
+GLIMPSES, GLIMPSE_FRAMES = 4, 256
+
+
+def room_tone(recording: Recording, grid: Grid, spans: Spans) -> RoomTone | None:
+    """None if the spans leave too little of the recording to hear it in."""
+    hop, window = grid.transform.hop, grid.transform.window
+    reach = min(grid.frames_in(SITE_SECONDS), SITE_FRAMES) * hop
+    sites = _spread(list(spans), MOST_SITES)
+    parts = Spans((end, end + 1) for site in sites for end in site).widened(reach, hop)
+    if not (runs := list(measured_runs(Excerpt(recording, parts), grid, powers))):
+        return None
+    heard = np.concatenate(runs)
+    samples = parts.unpacked(np.arange(len(heard)) * hop)
+    is_outside = ~spans.near(samples, window // 2)
+    frames, tones = [], []
+    for start, stop in sites:
+        is_near = np.minimum(abs(samples - start), abs(samples - stop)) <= reach
+        if np.count_nonzero(is_near & is_outside) >= FEWEST_FRAMES:
+            frames += [start / hop, stop / hop]
+            tones += [tone_in(heard[is_near], is_outside[is_near])] * 2
+    return RoomTone(grid, np.array(frames), np.array(tones)) if tones else None
+
+
+def takes_only(tone: RoomTone, model: Separator, kept: int, recording: Recording, spans: Spans, length: int) -> bool:
+    """Whether the room tone is itself what the model removes, by some glimpses of a recording of this length."""
+    hop, tones, removed = model.grid.transform.hop, [], []
+    spans &= Spans([(0, length)])
+    starts = range(0, int(spans.packed(length)), GLIMPSE_FRAMES * hop)
+    for start in spans.unpacked(np.array(_spread(list(starts), GLIMPSES), int)).tolist():
+        glimpse = spans & Spans([(start, start + GLIMPSE_FRAMES * hop)])
+        first = max(0, start // hop - model.context)
+        padded = Spans([(first * hop, int(glimpse.stops[-1]) + model.context * hop)])
+        for piece in render(Excerpt(recording, padded), model, [], first=first):
+            inside = glimpse.near((piece.first + np.arange(len(piece.energies))) * hop, hop)
+            tones.append(tone.at(piece.first, len(inside))[inside])
+            removed.append((np.square(1 - piece.masks[kept]) * piece.energies.mean(1))[inside])
+    return bool(tones) and is_the_noise(np.concatenate(tones), np.concatenate(removed))
+
+
+def _spread(items: list, most: int) -> list:
+    return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, min(most, len(items))).round()).astype(int)]
