@@ -15,7 +15,8 @@ OUTPUT_FOLDER = "separated"
 EVENT_THRESHOLD = 0.5
 REST, REMIX = "rest", "remix"
 REPORT_FILE, MODEL_FILE, ALIGNED_FILE = "report.html", "model.npz", "aligned.mid"
-EVENT_FILES = ("events.csv", "labels.txt", "levels.csv")
+EVENT_FILES = ("events.csv", "labels.txt", "levels.csv", "selections.txt")
+CLIPS_FOLDER = "clips"
 LOSSY_FORMATS = ("mp3", "m4a", "opus")
 SOLVERS, FORMATS, BITS = ("fast", "em"), ("wav", "flac", *LOSSY_FORMATS), ("float", "24", "16")
 MASKS = ("network", "wiener")
@@ -114,6 +115,7 @@ class Output:
     traits: bool = True  # describe each stem in the record
     report: bool = False
     events: bool = False
+    clips: bool = False
     model: bool = False
     aligned: bool = False  # the score, in the recording's time
     threshold: float = EVENT_THRESHOLD
@@ -127,7 +129,7 @@ class Output:
     @property
     def extra_files(self) -> tuple[str, ...]:
         single = (REPORT_FILE,) * self.report + (MODEL_FILE,) * self.model + (ALIGNED_FILE,) * self.aligned
-        return single + EVENT_FILES * self.events
+        return single + EVENT_FILES * self.events + (f"{CLIPS_FOLDER}/",) * self.clips
 
 
 def check_number(option: str, value: object, low: float, high: float, *, whole: bool = False) -> None:

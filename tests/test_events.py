@@ -9,7 +9,7 @@ import soundfile as sf
 
 from plca_cli import learn_dictionary
 from plca_cli.analysis.events.calls import stretches
-from plca_cli.io.formats.events import Event, write_events, write_levels
+from plca_cli.io.formats.events import Event, write_events, write_levels, write_selections
 from plca_cli.io.formats.labels import read_labels
 from plca_cli.pipeline import render as rendering
 from plca_cli.pipeline.events import Events
@@ -68,7 +68,9 @@ def calls(examples):
 
 
 def test_one_example_finds_every_call_and_the_labels_guide_another_run(plca, tmp_path, examples, calls):
-    plca("separate", examples / "forest.flac", "--example", f"bird={examples / 'bird.wav'}", "--events", "--no-audio")
+    bird = f"bird={examples / 'bird.wav'}"
+    table_of_stems = plca("separate", examples / "forest.flac", "--example", bird, "--events", "--no-audio").stdout
+    assert "8 times from 0:02.6" in table_of_stems
     result = tmp_path / "separated/forest"
     header, *rows = table(result / "events.csv")
     assert header == ["file", "source", "start", "end", "score", "low_hz", "high_hz"]
@@ -76,11 +78,13 @@ def test_one_example_finds_every_call_and_the_labels_guide_another_run(plca, tmp
     numbers = np.array([row[2:] for row in rows], float)
     assert numbers[:, :2] == pytest.approx(calls, abs=0.07)
     assert times(read_labels(result / "labels.txt")) == pytest.approx(numbers[:, :2], abs=1e-3)
+    boxes = np.array([label[1:] for label in read_labels(result / "selections.txt")])
+    assert boxes.tolist() == numbers[:, [0, 1, 3, 4]].tolist()
     recorded = json.loads((result / "run.json").read_text())["events"]
     assert (recorded["threshold"], recorded["counts"]) == (0.5, {"bird": 8})
     assert not list(result.glob("*.wav"))
 
-    plca("separate", examples / "forest.flac", "--guide", result / "labels.txt", "--events", "-o", "guided")
+    plca("separate", examples / "forest.flac", "--guide", result / "selections.txt", "--events", "-o", "guided")
     assert times(read_labels(tmp_path / "guided/forest/labels.txt")) == pytest.approx(calls, abs=0.15)
 
 
@@ -199,6 +203,13 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path, name):
     write_levels(tmp_path / "levels.csv", [name], [(0, [-20])])
     assert table(tmp_path / "events.csv")[1] == [f"'{name}", f"'{name}", "1.000", "2.000", "0.75", "0", "50"]
     assert table(tmp_path / "levels.csv") == [["time", f"'{name}"], ["0.000", "-20.0"]]
+
+
+@pytest.mark.parametrize("name", ["=1+1", '"great" tit', "mésange; bleue, 2"])
+def test_a_raven_table_reads_back(tmp_path, name):
+    write_selections(tmp_path / "raven.txt", [Event(name, 1.00025, 1.0045, 0.75, 40_000, 80_000)])
+    assert read_labels(tmp_path / "raven.txt") == [(name, 1.00025, 1.0045, 40_000, 80_000)]
+    assert (tmp_path / "raven.txt").read_bytes().startswith(b"Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\t")
 
 
 def test_any_path_is_written_as_utf8(tmp_path):

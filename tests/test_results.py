@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 import soundfile as sf
 
+from plca_cli.settings import EVENT_FILES
+
 
 @pytest.fixture
 def done(plca, tmp_path, examples):
@@ -65,7 +67,7 @@ def test_a_result_gains_the_stems_and_extras_that_it_lacks(plca, tmp_path, done)
     plca(*line, "--no-audio")
     (folder / "levels.csv").unlink()
     plca(*line, "--only", "component-02")
-    assert sorted(contents(folder)) == ["component-02.wav", "events.csv", "labels.txt", "levels.csv", "run.json"]
+    assert sorted(contents(folder)) == sorted(["component-02.wav", "run.json", *EVENT_FILES])
     assert contents(folder)["component-02.wav"][0] == contents(done)["component-02.wav"][0]
     plca(*line, status=1)
 

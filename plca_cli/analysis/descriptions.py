@@ -1,6 +1,7 @@
 """From a stem's energy over frequency, channels and time to the terms that a musician would use."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -71,6 +72,17 @@ def active_stretches(levels: np.ndarray, step: float, duration: float) -> list[l
         [round(float(run[0] * step), 2), round(min(float((run[-1] + 1) * step), duration), 2)]
         for run in np.split(sounding, pauses + 1)
     ]
+
+
+def joined_stretches(events: Iterable[tuple[float, float]], duration: float) -> list[list[float]]:
+    """From starts and ends in order, to no more stretches than a record should hold."""
+    joined: list[list[float]] = []
+    for start, end in events:
+        if joined and start - joined[-1][1] <= duration / MOST_STRETCHES:
+            joined[-1][1] = max(joined[-1][1], round(end, 3))
+        else:
+            joined.append([round(start, 3), round(end, 3)])
+    return joined
 
 
 def _partials(shares: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

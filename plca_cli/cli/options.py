@@ -92,7 +92,8 @@ OUTPUT = section(
     option("--format", type=click.Choice(FORMATS), help=f"Default: {FORMATS[0]}."),
     option("--bits", type=click.Choice(BITS), help="Default: float, or 24 for FLAC."),
     option("--report", is_flag=True, help="Also write report.html, to see and hear the stems."),
-    option("--events", is_flag=True, help="Also write when each source sounds: events.csv, labels.txt, levels.csv."),
+    option("--events", is_flag=True, help="Also write when each source sounds: tables, and Audacity and Raven labels."),
+    option("--clips", is_flag=True, help="With --events, also cut each event from the input: clips/NAME-0001.wav."),
     option(
         "--threshold",
         type=float,

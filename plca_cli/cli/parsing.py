@@ -86,7 +86,7 @@ def _output(options: dict[str, Any]) -> Output:
         remedy = f"end the name with one of {', '.join(f'.{format}' for format in FORMATS)}"
         raise UsageError(f"-o {output}", "plca does not write this format", remedy)
     if is_one_file(output):
-        for name in "report", "events", "model", "no_audio", *["as_json"] * (output == STANDARD_STREAM):
+        for name in "report", "events", "clips", "model", "no_audio", *["as_json"] * (output == STANDARD_STREAM):
             if options[name]:
                 raise UsageError(f"-o {output}", f"this takes one stem, so not {_flag(name)}", "give -o a folder")
         implied = output.suffix[1:].lower()
@@ -95,6 +95,8 @@ def _output(options: dict[str, Any]) -> Output:
         format = format or implied
     if options["threshold"] is not None and not options["events"]:
         raise UsageError("--threshold", "it applies only to events", "add --events")
+    if options["clips"] and not options["events"]:
+        raise UsageError("--clips", "it applies only to events", "add --events")
     if options["no_audio"] and (only or options["gain"]):
         raise UsageError(
             f"{'--only' if only else '--gain'} with --no-audio", "these contradict each other", "use one of them"
@@ -112,7 +114,7 @@ def _output(options: dict[str, Any]) -> Output:
         audio=not options["no_audio"],
         aligned=bool(options.get("score")),
         threshold=EVENT_THRESHOLD if options["threshold"] is None else options["threshold"],
-        **{name: options[name] for name in ("prefix", "report", "events", "model", "force")},
+        **{name: options[name] for name in ("prefix", "report", "events", "clips", "model", "force")},
     )
 
 

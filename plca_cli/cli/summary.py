@@ -10,8 +10,13 @@ from ..errors import printable, warn
 from ..io.formats.run import Record
 from ..report.regrouping import regrouping
 from ..report.wording import stem_table
-from ..settings import ALIGNED_FILE, MODEL_FILE, REPORT_FILE
+from ..settings import ALIGNED_FILE, CLIPS_FOLDER, EVENT_FILES, MODEL_FILE, REPORT_FILE
 from .console import print_table, say
+
+EXTRAS = {
+    **{"Events": EVENT_FILES[0], "Clips": CLIPS_FOLDER},
+    **{"Report": REPORT_FILE, "Model": MODEL_FILE, "Score": ALIGNED_FILE},
+}
 
 
 def print_result(record: Record, *, quiet: bool, as_json: bool, table: bool = True) -> None:
@@ -50,6 +55,7 @@ def _print_stems(record: Record) -> None:
     print_table(stem_table(record), right_aligned=[1])
     if "remix" in record:
         click.echo(printable(f"Remix: {Path(record['folder'], record['remix']['file'])}"))
-    for heading, name in ("Report", REPORT_FILE), ("Model", MODEL_FILE), ("Score", ALIGNED_FILE):
-        if name in record.get("files", ()):
+    written = {name.partition("/")[0] for name in record.get("files", ())}
+    for heading, name in EXTRAS.items():
+        if name in written:
             click.echo(printable(f"{heading}: {Path(record['folder'], name)}"))

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ..analysis.descriptions import joined_stretches
 from ..analysis.events.calls import stretches
 from ..analysis.events.matching import matchers_for
 from ..analysis.events.ranges import Ranges
 from ..analysis.piece import Piece
 from ..dsp.blocks import Regrouper
-from ..io.formats.events import Event, write_events, write_levels
+from ..io.formats.events import Event, write_events, write_levels, write_selections
 from ..io.formats.labels import write_labels
 from ..io.formats.run import Record
 from ..models.base import Separator
@@ -57,14 +58,19 @@ class Events:
         return sorted([*notes, *events], key=lambda event: event.start)
 
     def write(self, folder: Path, record: Record) -> None:
-        table, labels, levels = (folder / name for name in EVENT_FILES)
+        table, labels, levels, selections = (folder / name for name in EVENT_FILES)
         events = self.found(self._threshold)
         write_events(table, record["input"]["path"], events)
+        write_selections(selections, events)
         write_labels(labels, (Label(event.source, event.start, event.end) for event in events))
         times = itertools.count(0, self._levels.frames * self._grid.frame_seconds)
         write_levels(levels, self._names, zip(times, self._levels.rows(), strict=False))
-        sources = [event.source for event in events]
-        counts = {self._names[stem]: sources.count(self._names[stem]) for stem in [*self._notes, *self._matchers]}
+        counts, duration = {}, self._samples / self._grid.rate
+        for stem in [*self._notes, *self._matchers]:
+            own = [(event.start, event.end) for event in events if event.source == self._names[stem]]
+            counts[self._names[stem]] = len(own)
+            if stem in self._matchers:  # its level also counts whatever leaks into it
+                record["stems"][stem] |= {"active": joined_stretches(own, duration), "events": len(own)}
         record["events"] = {"threshold": self._threshold, "counts": counts}
 
     def _events_of(self, stem: int, threshold: float) -> Iterator[Event]:

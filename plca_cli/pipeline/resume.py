@@ -7,9 +7,11 @@ from pathlib import Path
 
 from ..errors import PlcaError
 from ..io.formats.run import Record
-from ..io.results.integrity import is_edited, is_stem
+from ..io.results.edits import original_name
+from ..io.results.integrity import checksum, is_edited, is_stem
 from ..io.results.output import ResultFolder
-from ..settings import ALIGNED_FILE, EVENT_FILES, MODEL_FILE, REPORT_FILE, VERSION, Output
+from ..io.results.staging import subfolders_of
+from ..settings import ALIGNED_FILE, CLIPS_FOLDER, EVENT_FILES, MODEL_FILE, REPORT_FILE, VERSION, Output
 from .remix import Remix, Wanted
 from .request import Request
 
@@ -52,6 +54,9 @@ def still_to_do(
     """The stems and the extras that are wanted, less those that an earlier result holds."""
     held = set(earlier["files"])
     stems = {number: name for number, name in stems.items() if name not in held}
+    if subfolders_of(earlier.get("xxh3", {}).keys() - held) - {CLIPS_FOLDER}:
+        held.discard(REPORT_FILE)  # some of its tiles are lost
+    events = output.events and _lacks_events(earlier, folder, output.threshold)
     return stems, replace(
         output,
         report=bool(stems and not output.gains)
@@ -59,8 +64,20 @@ def still_to_do(
         else output.report,  # one made without audio gains its player
         model=output.model and MODEL_FILE not in held,
         aligned=output.aligned and ALIGNED_FILE not in held,
-        events=output.events and _lacks_events(earlier, folder, output.threshold),
+        events=events,
+        # Those of other events would no longer match the table.
+        clips=output.clips or "clips" in earlier if events else output.clips and _lacks_clips(earlier, folder, output),
     )
+
+
+def clip_facts(table: Path, output: Output) -> Record:
+    """What clips are made from, and how."""
+    return {"table_xxh3": checksum(table), "format": output.format, "bits": output.bits, "prefix": output.prefix}
+
+
+def _lacks_clips(earlier: Record, folder: Path, output: Output) -> bool:
+    held = sum(name.startswith(f"{CLIPS_FOLDER}/") and original_name(name) == name for name in earlier["files"])
+    return earlier.get("clips") != clip_facts(folder / EVENT_FILES[0], output) | {"count": held}
 
 
 def _lacks_events(earlier: Record, folder: Path, threshold: float) -> bool:
@@ -69,7 +86,7 @@ def _lacks_events(earlier: Record, folder: Path, threshold: float) -> bool:
     if found.get("threshold") == threshold and len(held) == len(EVENT_FILES):
         return False
     for name in held:
-        if is_edited(folder / name, earlier):
+        if is_edited(folder, name, earlier):
             remedy = "use another -o, or add --force to write the new one beside it"
             raise PlcaError(folder / name, "it was edited since plca wrote it", remedy)
     return True

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -14,12 +15,12 @@ from ..io.results.output import ResultFolder, result_file
 from ..models.base import Separator
 from ..models.repair.spans import Fades
 from ..names import file_name
-from ..settings import Output
+from ..settings import CLIPS_FOLDER, EVENT_FILES, Output
 from .progress import Progress, unwatched
 from .recordings import Recording, file_digest, for_two_passes
 from .remix import Remix, Wanted
 from .request import Request
-from .resume import earlier_result, fingerprint, still_to_do
+from .resume import clip_facts, earlier_result, fingerprint, still_to_do
 from .run import Extra, run
 from .stem_files import StemFiles, require_room
 
@@ -50,6 +51,8 @@ def _fill_folder(
         stems, output = still_to_do(earlier, folder.path, stems, output)
         if not stems and not output.extra_files:
             return earlier | {"input": earlier["input"] | {"path": recording.name}, "up_to_date": True}
+        if not stems and not replace(output, clips=False).extra_files:
+            return folder.extend(earlier | _clips(folder, recording, output)) | {"up_to_date": False}
     else:
         folder.claim([*stems.values(), *output.extra_files])
 
@@ -57,10 +60,28 @@ def _fill_folder(
     record, extras = _write_stems(recording, request, paths, folder.path, [*_extras(request, output, folder)], progress)
     record["input"]["sha256"], record["fingerprint"] = digest, identity
     if earlier:
-        record = earlier | record | {key: earlier[key] for key in ("stems", "output") if output.gains or not stems}
+        pairs = zip(earlier["stems"], record["stems"], strict=True)
+        described = [old | {"file": new["file"] or old["file"]} for old, new in pairs]  # as its events have them
+        record = (
+            earlier
+            | record
+            | {"stems": described}
+            | ({} if stems and not output.gains else {"output": earlier["output"]})
+        )
     for extra in extras:
         extra.write(folder.staging, record)
+    if output.clips:
+        record |= _clips(folder, recording, output)
     return (folder.extend if earlier else folder.commit)(record) | {"up_to_date": False}
+
+
+def _clips(folder: ResultFolder, recording: Recording, output: Output) -> Record:
+    """Of the events just found, or else of those in the result, which the user may have corrected."""
+    from .clips import write_clips
+
+    table = (folder.staging if output.events else folder.path) / EVENT_FILES[0]
+    count = write_clips(table, recording, folder.staging / CLIPS_FOLDER, _prefix(recording.name, output), output)
+    return {"clips": clip_facts(table, output) | {"count": count}}
 
 
 def _write_stems(
@@ -106,8 +127,11 @@ def _lost_bandwidth(recording: Recording, format: str) -> list[str]:
 def _stem_files(input_name: str, request: Request) -> dict[Wanted, str]:
     """The file name of each stem that is wanted."""
     output, names = request.output, zip(request.wanted, request.wanted_names, strict=True)
-    prefix = f"{Path(input_name).stem.lstrip('.') or 'input'}-" if output.prefix else ""
-    return {one: file_name(f"{prefix}{name}.{output.format}") for one, name in names}
+    return {one: file_name(f"{_prefix(input_name, output)}{name}.{output.format}") for one, name in names}
+
+
+def _prefix(input_name: str, output: Output) -> str:
+    return f"{Path(input_name).stem.lstrip('.') or 'input'}-" if output.prefix else ""
 
 
 def _extras(request: Request, output: Output, folder: ResultFolder) -> Iterator[Callable[[Separator], ExtraFiles]]:

@@ -19,7 +19,7 @@ def stem_words(stem: dict[str, Any], duration: float) -> dict[str, str]:
         "note": stem["note"] or "",
         "character": stem["character"] or "silent",
         "stereo": "" if stem["pan"] is None else _position(stem["pan"]),
-        "active": _stretches(stem["active"], duration) if stem["active"] else "",
+        "active": _stretches(stem["active"], stem.get("events"), duration),
     }
 
 
@@ -87,10 +87,15 @@ def _position(pan: float) -> str:
     return "centre" if abs(pan) < CENTRE else f"hard {side}" if abs(pan) > HARD else f"{abs(pan):.0%} {side}"
 
 
-def _stretches(stretches: list[list[float]], duration: float) -> str:
-    sounding = sum(end - start for start, end in stretches)
-    if sounding >= THROUGHOUT * duration:
+def _stretches(stretches: list[list[float]], events: int | None, duration: float) -> str:
+    """`events` is how many were found, if any were looked for."""
+    most = 2 if duration < 600 else 1
+    if not stretches:
+        return "" if events is None else "not found"
+    if events and events > min(most, len(stretches)):
+        return f"{events} times from {clock(stretches[0][0], 1)}"
+    if sum(end - start for start, end in stretches) >= THROUGHOUT * duration:
         return "throughout"
-    if len(stretches) > (2 if duration < 600 else 1):
+    if len(stretches) > most:
         return f"{len(stretches)} times from {clock(stretches[0][0])}"
     return ",".join("-".join(clock(time, int(end - start < 1)) for time in (start, end)) for start, end in stretches)

@@ -22,6 +22,7 @@ def run(path, fingerprint, names, **options):
     with ResultFolder(path, **options) as folder:
         folder.claim(names)
         for name in names:
+            (folder.staging / name).parent.mkdir(exist_ok=True)
             (folder.staging / name).write_text(fingerprint)
         return folder.commit({"fingerprint": fingerprint})
 
@@ -203,9 +204,9 @@ def snapshots(monkeypatch, out, store, action):
 
 
 def test_a_kill_while_publishing_or_recovering_loses_nothing(tmp_path, out, monkeypatch):
-    run(out, "one", ["a.wav", "stale.wav"])
+    run(out, "one", ["a.wav", "stale/a.wav"])
     old = contents(out)
-    states = snapshots(monkeypatch, out, tmp_path / "s", lambda path: run(path, "two", ["a.wav", "b.wav"], force=True))
+    states = snapshots(monkeypatch, out, tmp_path / "s", lambda path: run(path, "two", ["a.wav", "b/a.js"], force=True))
     new = contents(out)
     assert len(states) == 12
     for number, state in enumerate(states):
@@ -233,6 +234,29 @@ def test_ctrl_c_while_publishing_restores_the_earlier_result(out, monkeypatch, m
     with pytest.raises(KeyboardInterrupt):
         run(out, "two", ["a.wav", "b.wav"], force=True)
     assert contents(out) == before
+
+
+def test_force_replaces_only_what_plca_wrote_in_a_sub_folder(out):
+    run(out, "one", ["clips/a.wav", "clips/edited.wav", "clips/stale.wav", "tiles/1.js"])
+    for name in "edited", "own":
+        (out / f"clips/{name}.wav").write_text(name)
+    for fingerprint in "two", "three":
+        record = run(out, fingerprint, ["clips/a.wav", "clips/edited.wav"], force=True)
+        held = {"edited": "edited", "own": "own", "a": fingerprint, "edited.new": fingerprint}
+        assert contents(out / "clips") == {f"{name}.wav": text for name, text in held.items()}
+    assert record["xxh3"]["clips/a.wav"] == xxhash.xxh3_64_hexdigest(b"three")
+    assert not (out / "tiles").exists()
+    with pytest.raises(PlcaError, match="plca did not write"):
+        run(out, "four", ["clips/own.wav"], force=True)
+
+
+def test_nothing_is_written_or_removed_through_a_linked_sub_folder(out, tmp_path):
+    run(out, "one", ["clips/a.wav"])
+    (out / "clips").symlink_to((out / "clips").rename(tmp_path / "moved"))
+    with pytest.raises(PlcaError, match="plca did not write"):
+        run(out, "two", ["clips/b.wav"], force=True)
+    run(out, "two", ["a.wav"], force=True)
+    assert contents(tmp_path / "moved") == {"a.wav": "one"}
 
 
 def test_a_file_in_place_of_a_folder_is_refused(tmp_path):

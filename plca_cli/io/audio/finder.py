@@ -24,10 +24,10 @@ SOURCE_CODE_SUFFIXES = frozenset({".ts", ".mts", ".dts", ".nut"})  # TypeScript,
 
 def find_audio(folder: Path) -> Iterator[Path]:
     """Every recording under `folder`, in order of name, less hidden files and plca's own results."""
-    return _search(folder, visited=set())
+    return _search(folder, visited=set(), results=set())
 
 
-def _search(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _search(folder: Path, visited: set[Path], results: set[Path]) -> Iterator[Path]:
     with reading(folder):
         real_folder = folder.resolve()
         if real_folder in visited:
@@ -36,11 +36,11 @@ def _search(folder: Path, visited: set[Path]) -> Iterator[Path]:
         with os.scandir(folder) as entries:
             names = sorted(entry.name for entry in entries if not entry.name.startswith("."))
     record = read_record(folder / RUN_FILE)
-    results = set(record["files"]) if record else set()
-    for path in (folder / name for name in names if name not in results):
+    results = results | {folder / name for name in record["files"]} if record else results
+    for path in (path for name in names if (path := folder / name) not in results):
         if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
             try:
-                yield from _search(path, visited)
+                yield from _search(path, visited, results)
             except PlcaError:
                 if path.name != "lost+found":
                     yield path  # whoever opens it reports it, and it fails alone

@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...errors import PlcaError
 from ..disk import reading, writing
@@ -14,7 +14,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 OTHER_SEPARATORS = re.compile(r"[;\t]")  # on which a spreadsheet may split, by its country or its settings
 INNER_FORMULA = re.compile(r'(?<=[;\t])(?=[ "]*[-=+@])')
 FORMULA_GUARD = re.compile(r"""^'(?=[-=+@])|(?<=;)'(?=[ "]*[-=+@])""")
-NUMBER_FORMATS = (".3f", ".3f", ".2f", ".0f", ".0f")
+BRIEF_SECONDS = 0.05  # a table with a shorter event has finer times
 MOVE_IT = "move it away, and run the command again"
 
 
@@ -32,14 +32,25 @@ class Event(NamedTuple):
 
 COLUMNS = ["file", *Event._fields]
 NEEDED_COLUMNS = COLUMNS[:5]  # all that the tables of 0.1.0 have
+RAVEN_COLUMNS = [
+    *["Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"],
+    *["Annotation", "Score"],
+]
 
 
 def write_events(path: Path, recording: str, events: Sequence[Event]) -> None:
-    rows = (
-        (_text(recording), _later_text(source), *map(format, numbers, NUMBER_FORMATS), pitch)
-        for source, *numbers, pitch in map(list[Any], events)
-    )
+    rows = ((_text(recording), _later_text(source), *others) for source, *others in _cells(events))
     _write_events(path, rows, has_pitch=any(event.pitch for event in events))
+
+
+def write_selections(path: Path, events: Sequence[Event]) -> None:
+    """A selection table for Raven, which takes tabs and no byte-order mark."""
+    rows = (
+        (number, "Spectrogram 1", 1, start, end, low_hz, high_hz, _text(source), score)
+        for number, (source, start, end, score, low_hz, high_hz, _) in enumerate(_cells(events), 1)
+    )
+    with writing(path), path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        csv.writer(file, delimiter="\t", lineterminator="\n").writerows([RAVEN_COLUMNS, *rows])
 
 
 def read_events(path: Path) -> list[Event]:
@@ -64,6 +75,11 @@ def write_levels(path: Path, names: Sequence[str], rows: Iterable[tuple[float, I
     """Each row is a time, and every stem's level in dBFS."""
     lines = ([f"{time:.3f}", *(f"{level:.1f}" for level in levels)] for time, levels in rows)
     _write_table(path, ["time", *map(_later_text, names)], lines)
+
+
+def _cells(events: Sequence[Event]) -> Iterator[list[str]]:
+    time = ".5f" if any(event.end - event.start < BRIEF_SECONDS for event in events) else ".3f"
+    return ([*map(format, event, ("s", time, time, ".2f", ".0f", ".0f", "s"))] for event in events)
 
 
 def _event_rows(path: Path) -> Iterator[list[str]]:

@@ -11,7 +11,10 @@ Record = dict[str, Any]
 
 
 def read_record(path: Path) -> Record | None:
-    """The record at `path`, or None if there is none or another program wrote it. Its "files" are plain names."""
+    """The record at `path`, or None if there is none or another program wrote it.
+
+    Its "files" lie in its own folder or in one just below, as `clips/bird-0001.wav` does.
+    """
     try:
         record = json.loads(path.read_bytes()) if path.is_file() else None
     except (OSError, ValueError, RecursionError):
@@ -30,4 +33,6 @@ def write_record(path: Path, record: Record, files: list[str]) -> Record:
 
 
 def _is_plain(name: object) -> bool:
-    return isinstance(name, str) and name not in ("", "..", RUN_FILE) and "\0" not in name and Path(name).name == name
+    if not isinstance(name, str) or "\0" in name:
+        return False
+    return all(part not in ("", "..", RUN_FILE) and Path(part).name == part for part in name.split("/", 1))

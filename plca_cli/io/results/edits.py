@@ -10,7 +10,10 @@ NEW_TAG = re.compile(r"\.new(-\d+)?(?=\.[^.]*$)")
 
 
 def keep_in_place(edited: Path, replaceable: Collection[str] = ()) -> tuple[Path, str]:
-    """Where the new version goes instead, and a warning. `--guide labels.txt` must go on reading the corrections."""
+    """Where the new version goes instead, and a warning. `--guide labels.txt` must go on reading the corrections.
+
+    `replaceable` are the names of files beside it.
+    """
     new = _free_name(edited, "new", replaceable)
     return new, f"{edited}: it is not as plca wrote it, so it is kept; the new one is {new.name}"
 

@@ -11,8 +11,9 @@ from ..formats.run import RUN_FILE, Record
 BLOCK_BYTES = 1 << 16
 
 
-def is_stem(file_name: str) -> bool:
-    return Path(file_name).suffix[1:] in FORMATS
+def is_stem(name: str) -> bool:
+    """Audio in a sub-folder is not one."""
+    return "/" not in name and Path(name).suffix[1:] in FORMATS
 
 
 def checksum(path: Path) -> str:
@@ -29,20 +30,21 @@ def is_whole(stem: Path, record: Record) -> bool:
     return bool(checksum(stem) == recorded if recorded else not is_blank(stem))
 
 
-def is_edited(path: Path, record: Record) -> bool:
-    """Whether a file that `record` names may hold something that plca did not write."""
+def is_edited(folder: Path, name: str, record: Record) -> bool:
+    """Whether a file that the folder's `record` names may hold something that plca did not write."""
+    path = folder / name
     if not path.is_file():
         return True
     if is_blank(path):
         return False
-    if record.get("bytes", {}).get(path.name) not in (None, path.stat().st_size):
+    if record.get("bytes", {}).get(name) not in (None, path.stat().st_size):
         return True
     if "xxh3" in record:
-        return bool(checksum(path) != record["xxh3"].get(path.name))
+        return bool(checksum(path) != record["xxh3"].get(name))
     # 0.1.0 recorded only the sizes of stems and digests of the event files, but it wrote run.json last.
-    if digest := record.get("events", {}).get("sha256", {}).get(path.name):
+    if digest := record.get("events", {}).get("sha256", {}).get(name):
         return bool(hashlib.sha256(path.read_bytes()).hexdigest() != digest)
-    return path.stat().st_mtime_ns > path.with_name(RUN_FILE).stat().st_mtime_ns
+    return path.stat().st_mtime_ns > (folder / RUN_FILE).stat().st_mtime_ns
 
 
 def is_blank(path: Path) -> bool:

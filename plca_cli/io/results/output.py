@@ -14,7 +14,7 @@ from ..formats.run import FORMAT_VERSION, RUN_FILE, Record, read_record
 from .edits import keep_in_place, move_aside, original_name
 from .integrity import checksum, is_blank, is_edited, is_stem, is_whole
 from .lock import locked
-from .staging import Staging
+from .staging import Staging, is_real_folder, subfolders_of
 
 HIDDEN_PREFIX = ".plca"
 DESKTOP_LITTER = {"thumbs.db", "desktop.ini", "icon\r", "@eadir"}
@@ -25,7 +25,8 @@ ELSEWHERE = "choose another place with -o"
 class ResultFolder:
     """The folder of one run, locked against other runs from entry to exit.
 
-    Ask `finished`; if there is work to do, `claim` the folder, write into `staging`, and `commit`.
+    Ask `finished`; if there is work to do, `claim` the folder, write into `staging`, and `commit`. A file may lie in a
+    sub-folder, and its name is then `sub-folder/file`.
     """
 
     def __init__(self, path: Path, *, force: bool = False, inputs: Iterable[Path] = ()) -> None:
@@ -49,13 +50,13 @@ class ResultFolder:
         record = read_record(self.path / RUN_FILE)
         if not record or (record.get("format_version"), record.get("fingerprint")) != (FORMAT_VERSION, fingerprint):
             return None
-        files = [self.path / name for name in sorted(record["files"])]
-        if not all(is_whole(path, record) for path in files if is_stem(path.name)):
+        files = {name: self.path / name for name in sorted(record["files"])}
+        if not all(is_whole(path, record) for name, path in files.items() if is_stem(name)):
             return None
-        return record | {"files": [path.name for path in files if path.is_file() and not is_blank(path)]}
+        return record | {"files": [name for name, path in files.items() if path.is_file() and not is_blank(path)]}
 
     def claim(self, names: Iterable[str] = ()) -> None:
-        """Refuse a folder that may not be written to. `names` are the files to come, where they are known."""
+        """Refuse a folder that may not be written to. `names` are the files to come, and `sub-folder/` for each."""
         if not self._force:
             remedy = "choose another folder with -o, or add --force"
             if read_record(self.path / RUN_FILE):
@@ -76,37 +77,40 @@ class ResultFolder:
         return self._publish(record, keep=set())
 
     def extend(self, record: Record) -> Record:
-        """Publish the staged files as an addition to the finished result."""
-        staged = self._staging.names()
-        return self._publish(record, keep={name for name in self._own_files() if original_name(name) not in staged})
+        """Publish the staged files as an addition to the finished result. A sub-folder is replaced as a whole."""
+        staged = self._staging.names() | self._staging.subfolders()
+        keep = {name for name in self._own_files() if original_name(name.partition("/")[0]) not in staged}
+        return self._publish(record, keep=keep)
 
     def _publish(self, record: Record, keep: set[str]) -> Record:
         earlier, incoming, outgoing = self._earlier(), self._staging.names(), self._own_files() - keep
         edited = {name for name in self._edited(outgoing) if not self._is_staged_again(name)}
         self._check_replaceable(incoming, outgoing - {name for name in edited if not is_stem(name)})
-        warnings = [self._spare(self.path / name, outgoing - edited) for name in sorted(edited)]
+        warnings = [self._spare(name, incoming, outgoing - edited) for name in sorted(edited)]
 
         # An edited file stays on the record with no checksum, so that later runs know it too.
         spared = {name for name in edited if os.path.lexists(self.path / name)}
         listed = (keep & set(earlier["files"])) | (spared & incoming)
-        staged = [self.staging / name for name in self._staging.names()]
+        staged = {name: self.staging / name for name in self._staging.names()}
         checksums = {name: self._kept_checksum(name, earlier) for name in keep} | dict.fromkeys(spared)
-        checksums |= {path.name: checksum(path) for path in staged}
-        paths = sorted([*(self.path / name for name in listed), *staged], key=lambda path: path.name)
-        sizes = {path.name: path.stat().st_size for path in paths if is_stem(path.name)}
+        checksums |= {name: checksum(path) for name, path in staged.items()}
+        paths = {name: self.path / name for name in listed} | staged
+        sizes = {name: paths[name].stat().st_size for name in sorted(paths) if is_stem(name)}
         record = record | {"bytes": sizes, "xxh3": dict(sorted(checksums.items()))}
         record = self._staging.publish(record, keep=listed, remove=outgoing - edited)
         return record | {"warnings": [*record.get("warnings", ()), *warnings]} if warnings else record
 
-    def _spare(self, edited: Path, replaceable: set[str]) -> str:
+    def _spare(self, name: str, incoming: set[str], replaceable: set[str]) -> str:
         """Part an edited file from the staged one of its name. Returns a warning."""
-        rivals = [name for name in self._staging.names() if name_key(name) == name_key(edited.name)]
+        edited, key = self.path / name, name_key(name)
+        rivals = [self.staging / other for other in incoming if name_key(other) == key]
         if not rivals:
             return f"{edited}: it is not as plca wrote it, so it is kept"
-        if is_stem(edited.name):
+        if is_stem(name):
             return move_aside(edited)
-        new, warning = keep_in_place(edited, replaceable)
-        (self.staging / rivals[0]).rename(self.staging / new.name)
+        beside = {path.name for path in map(Path, replaceable) if path.parent == Path(name).parent}
+        new, warning = keep_in_place(edited, beside)
+        rivals[0].rename(rivals[0].with_name(new.name))
         return warning
 
     def _is_staged_again(self, name: str) -> bool:
@@ -116,25 +120,33 @@ class ResultFolder:
     def _kept_checksum(self, name: str, earlier: Record) -> str | None:
         if "xxh3" in earlier:
             return earlier["xxh3"].get(name)
-        return None if is_edited(self.path / name, earlier) else checksum(self.path / name)
+        return None if is_edited(self.path, name, earlier) else checksum(self.path / name)
 
     def _earlier(self) -> Record:
         return read_record(self.path / RUN_FILE) or {"files": []}
 
     def _own_files(self) -> set[str]:
-        """Those that plca wrote, whether or not they were edited since."""
+        """Those that plca wrote, whether or not they were edited since. In a sub-folder, only a checksum says so."""
         earlier = self._earlier()
-        named = {*earlier["files"], *earlier.get("xxh3", ())} - {RUN_FILE}
-        return {path.name for path in self.path.iterdir() if path.name in named and not path.is_dir()}
+        named = {*(name for name in earlier["files"] if "/" not in name), *earlier.get("xxh3", ())} - {RUN_FILE}
+        return {name for name in self._present(subfolders_of(named)) & named if not (self.path / name).is_dir()}
+
+    def _present(self, subfolders: set[str]) -> set[str]:
+        """The names of whatever lies in the folder, and in these of its sub-folders."""
+        names = {path.name for path in self.path.iterdir()}
+        real = (name for name in names & subfolders if is_real_folder(self.path / name))
+        return names | {f"{name}/{path.name}" for name in real for path in (self.path / name).iterdir()}
 
     def _edited(self, names: set[str]) -> set[str]:
         earlier = self._earlier()
-        return {name for name in names if is_edited(self.path / name, earlier)}
+        return {name for name in names if is_edited(self.path, name, earlier)}
 
     def _check_replaceable(self, incoming: set[str], outgoing: set[str]) -> None:
         own = self._own_files() | ({RUN_FILE} if read_record(self.path / RUN_FILE) else set())
-        wanted = set(map(name_key, incoming | {RUN_FILE}))
-        in_the_way = [path for path in self.path.iterdir() if path.name not in own and name_key(path.name) in wanted]
+        subfolders = subfolders_of(incoming)
+        blocked = {name for name in subfolders if not is_real_folder(self.path / name)}
+        wanted = set(map(name_key, incoming | blocked | {RUN_FILE}))
+        in_the_way = [self.path / name for name in self._present(subfolders) - own if name_key(name) in wanted]
         _protect_inputs([*in_the_way, *(self.path / name for name in outgoing)], self._inputs)
         if in_the_way:
             cause = "a result has the name of this file, which plca did not write"
@@ -172,7 +184,7 @@ def _staging_in(folder: Path, prefix: str, subject: Path) -> Iterator[Staging]:
             yield staging
         except PlcaError as error:
             failed, cause, remedy = error.args
-            if Path(failed).parent == staging.new:  # the user knows the result, not its temporary path
+            if staging.new in Path(failed).parents:  # the user knows the result, not its temporary path
                 error.args = str(subject), cause, remedy
             raise
         finally:

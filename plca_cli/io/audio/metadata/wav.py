@@ -43,7 +43,7 @@ def with_chunks(info: AudioInfo, chunks: Iterable[Chunk], endian: str = "<") -> 
             listed = _listed(body, endian)
             tags += [(TAG_NAMES.get(field, OTHER_INFO + as_text(field)), as_text(text)) for field, text in listed]
         elif name in TEXT_CHUNKS:
-            kept.append((name, _without_false_elements(body)))
+            kept.append((name, without_elements(body)))
         elif name in BINARY_CHUNKS and (name != b"LIST" or body.startswith(b"adtl")):
             if name == b"bext":
                 info = replace(info, time_reference=bext.time_reference(body, endian))
@@ -72,7 +72,7 @@ def to_chunks(info: AudioInfo) -> list[Chunk]:
     chunks = [(name, bext.for_stem(body, info.time_reference) if name == b"bext" else body) for name, body in chunks]
     for tag, name in CHUNK_OF_TAG.items():
         if tag in tags and name not in held:
-            chunks.append((name, _without_false_elements(as_bytes(tags.pop(tag)))))
+            chunks.append((name, without_elements(as_bytes(tags.pop(tag)))))
     if info.metadata.markers and b"cue " not in held:
         chunks += _marker_chunks(info.metadata.markers, info.rate)
     fields = [pack(field, as_bytes(value) + b"\0") for tag, value in tags.items() if (field := _info_field(tag))]
@@ -125,12 +125,10 @@ def _marker_chunks(markers: tuple[Marker, ...], rate: int) -> list[Chunk]:
     return [(b"cue ", struct.pack("<I", len(points)) + b"".join(points)), (b"LIST", b"adtl" + b"".join(labels))]
 
 
-def _without_false_elements(xml: bytes) -> bytes:
+def without_elements(xml: bytes, openings: re.Pattern[bytes] = FALSE_ELEMENT) -> bytes:
     """Cut out as bytes: recorders' XML is often not well formed, and the rest should stay as it is."""
     parts, position = [], 0
-    while (opening := FALSE_ELEMENT.search(xml, position)) and (
-        end := xml.find(b"</%b>" % opening[1], opening.end())
-    ) > 0:
+    while (opening := openings.search(xml, position)) and (end := xml.find(b"</%b>" % opening[1], opening.end())) > 0:
         parts.append(xml[position : opening.start()])
         position = end + len(opening[1]) + 3
     return b"".join(parts) + xml[position:]
