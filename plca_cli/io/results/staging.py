@@ -59,8 +59,8 @@ class Staging:
         if self._old.is_dir() and (self.new / RUN_FILE).exists() and (journal := read_record(self._journal)):
             moved_in = set(journal["files"]) - self.names()
             _move([*moved_in], self._folder, self.new)
-            _move([*_files_in(self._old) - {RUN_FILE}, RUN_FILE], self._old, self._folder)
             _remove_if_empty(self._folder, subfolders_of(journal["files"]))
+            _move([*_files_in(self._old) - {RUN_FILE}, RUN_FILE], self._old, self._folder)
             shutil.rmtree(self._old)
         shutil.rmtree(self._work)
 
