@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..native.arrays import transposed
 from ..native.spectra import overlap_add
 from .blocks import Regrouper
+from .lulls import Lulls, find_lulls
 
 BATCH_VALUES = 1 << 18  # samples transformed at once: few enough to stay in the cache
 
@@ -23,6 +24,7 @@ class Tile(NamedTuple):
     margin: int  # frames that it holds on each side of its own
     length: int  # its own samples, from `first * hop`
     samples: np.ndarray  # by channels
+    lulls: Lulls | None = None  # where stems, which add up to the samples, are to be kept free of pre-echo
 
 
 class Transform:
@@ -57,6 +59,12 @@ class Transform:
     def own_samples(self, tile: Tile) -> np.ndarray:
         return tile.samples[tile.margin * self.hop + self.window // 2 :][: tile.length]
 
+    def with_lulls(self, tile: Tile, rate: int) -> Tile:
+        first = tile.margin - self.reach + 1  # the frames that `inverse` uses
+        samples = tile.samples[first * self.hop : len(tile.samples) - (first - 1) * self.hop]
+        lulls = find_lulls(samples, self._analysis, self.hop, rate)
+        return tile._replace(lulls=lulls._replace(frames=lulls.frames + first))
+
     def forward(self, tile: Tile) -> np.ndarray:
         """Frames by channels by bins, margins included, divided by the window's length."""
         frames = sliding_window_view(transposed(tile.samples), self.window, axis=1)[:, :: self.hop].swapaxes(0, 1)
@@ -73,7 +81,10 @@ class Transform:
         end = tile.margin + -(-(tile.length + self.window // 2 - 1) // self.hop)
         for batch in self._batches(tile.margin - self.reach + 1, end, channels):
             start = (batch.start - tile.margin) * self.hop - self.window // 2
-            overlap_add(np.fft.irfft(spectrum(batch), self.window), self._synthesis, self.hop, start, out)
+            frames = np.fft.irfft(spectrum(batch), self.window)
+            if tile.lulls:
+                tile.lulls.hush(frames, batch.start)
+            overlap_add(frames, self._synthesis, self.hop, start, out)
         return transposed(out)
 
     def _batches(self, start: int, stop: int, channels: int) -> Iterator[slice]:

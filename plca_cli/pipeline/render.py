@@ -69,6 +69,7 @@ def _render_tile(separator: Separator, wanted: Sequence[Wanted], sparse: bool, t
         return Piece(tile.first, tile.length, audio, masks, masks[0, :, None], masks[0, :, :0])
     spectrum = grid.transform.forward(tile)
     (masks, activations), filtered = separator.separated(spectrum, tile.first - tile.margin)
+    tile = grid.transform.with_lulls(tile, grid.rate) if wanted else tile
     audio = [_audio(separator, tile, filtered, one) for one in wanted]
     own = slice(tile.margin, len(spectrum) - tile.margin)
     return Piece(tile.first, tile.length, audio, masks[:, own], grid.energies(spectrum[own]), activations[own])

@@ -67,8 +67,10 @@ class ReferenceSeparator(Separator):
         transform, start = self.grid.transform, tile.first * self.grid.transform.hop
         if stem in self._given:
             return self._given[stem].read(start, start + tile.length)
-        if self.inner:
-            return super().samples(tile, stem, spectrum)
+        if self.inner:  # its stems add up to what the given ones leave
+            first = start - tile.margin * transform.hop - transform.window // 2
+            left = tile.samples - Mixed([*self._given.values()]).read(first, first + len(tile.samples))
+            return super().samples(transform.with_lulls(tile._replace(samples=left), self.grid.rate), stem, spectrum)
         heard = transform.own_samples(tile)
         return heard - sum(tape.read(start, start + tile.length) for tape in self._given.values())
 
