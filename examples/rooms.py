@@ -56,9 +56,27 @@ def make_voiceover(folder: Path, rng: np.random.Generator) -> None:
     write_mix(folder / "voiceover.flac", {"song": heard(played * fader, 1, rng), "rest": voice})
 
 
+def siren(seconds: float, hz: float, period: float, rng: np.random.Generator) -> np.ndarray:
+    """It wails about this pitch, and passes in the street."""
+    time = np.arange(round(seconds * RATE)) / RATE
+    phase = 2 * np.pi * np.cumsum(hz * 1.3 ** np.sin(2 * np.pi * time / period)) / RATE
+    wail = sum(level * np.sin(number * phase) for number, level in enumerate([1, 0.2, 0.35, 0.1], 1))
+    return 0.05 * heard(wail * np.sin(np.pi * time / seconds) ** 0.5, 1, rng)
+
+
+def make_take(folder: Path, rng: np.random.Generator) -> None:
+    """The interview in a quieter room, with a siren from 4 to 8 s; and another siren alone."""
+    voice, room = (soundfile.read(folder / "interview-stems" / f"{name}.flac")[0] for name in ("clean", "noise"))
+    passing = np.pad(siren(4, 950, 2.6, rng), 4 * RATE)
+    write_mix(folder / "take.flac", {"clean": voice + room / 5, "noise": passing})
+    (folder / "take-labels.txt").write_text("4.000\t8.000\tsiren\n")
+    write_mix(folder / "siren.flac", {"noise": siren(4, 920, 2.2, rng)}, with_stems=False)
+
+
 def make_rooms(folder: Path, rng: np.random.Generator) -> None:
     make_podcast(folder, rng)
     make_voiceover(folder, rng)
+    make_take(folder, rng)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
+import logging
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -47,3 +50,13 @@ def plca(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def typed(tmp_path, monkeypatch):
+    """Run a command line in the test's folder and in this process, which is quicker. An error is raised."""
+    from plca_cli import cli
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logging.getLogger("plca_cli"), "handlers", [])
+    return lambda line: CliRunner().invoke(cli.plca, shlex.split(line), catch_exceptions=False)

@@ -144,7 +144,7 @@ def as_ranges(during: Any) -> tuple[tuple[float, float | None], ...] | None:
     listed, ranges = _listed(during.tolist() if isinstance(during, np.ndarray) else during), []
     for one in [listed] if during is not None and not (listed and isinstance(listed[0], str | Iterable)) else listed:
         if isinstance(one, str):
-            ranges += time_ranges(one)
+            ranges += time_ranges(one, "during")
             continue
         start, end = one if isinstance(one, tuple | list) and len(one) == 2 else (None, None)
         end = math.inf if end is None else end

@@ -68,7 +68,7 @@ def parse_request(command: str, options: dict[str, Any]) -> Request:
 
 def parse_settings(options: dict[str, Any]) -> Settings:
     given = {field.name: options[field.name] for field in fields(Settings) if options.get(field.name) is not None}
-    given["during"] = as_during(chain.from_iterable(map(time_ranges, options.get("during", ()))))
+    given["during"] = as_during(one for text in options.get("during", ()) for one in time_ranges(text, "--during"))
     return Settings(**given, groups=tuple(map(_group, options.get("group", ()))), rest=not options.get("no_rest"))
 
 

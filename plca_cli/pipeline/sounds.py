@@ -67,14 +67,14 @@ def _looks_like_ranges(text: str) -> bool:
     return re.fullmatch(r"[-–\d\s.,:]+", text) is not None
 
 
-def time_ranges(text: str) -> list[tuple[float, float]]:
-    ranges = []
+def time_ranges(text: str, option: str = "") -> list[tuple[float, float]]:
+    ranges, subject = [], f"{option} {text}".strip()
     for part in text.split(","):
         if not (match := RANGE.fullmatch(part)) or not any(match.groups()):
-            raise UsageError(text, "this is not a range of time", RANGE_FORM)
+            raise UsageError(subject, "this is not a range of time", RANGE_FORM)
         start, end = _seconds(match[1] or "0"), _seconds(match[2]) if match[2] else math.inf
         if end <= start:
-            raise UsageError(text, "this range ends before it starts", RANGE_FORM)
+            raise UsageError(subject, "this range ends before it starts", RANGE_FORM)
         ranges.append((start, end))
     return ranges
 

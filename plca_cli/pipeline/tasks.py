@@ -9,7 +9,7 @@ from ..errors import UsageError
 from ..models.base import Separator
 from ..models.denoise.base import STEMS
 from ..models.denoise.listening import CONTEXT
-from ..settings import BLIND_ANALYSIS, DENOISE_ANALYSIS, DICTIONARY_ANALYSIS, PLAIN_ANALYSIS, Settings
+from ..settings import BLIND_ANALYSIS, DENOISE_ANALYSIS, PLAIN_ANALYSIS, Settings
 from . import blind, denoising, labelled_noise, named, scoring, ultrasound
 from .recordings import Recording
 from .request import Request, Task
@@ -89,13 +89,7 @@ DENOISE = Task(
     keeps_room_tone=True,
     follows_labels=False,
 )
-LABELLED_NOISE = replace(
-    DENOISE,
-    analysis=DICTIONARY_ANALYSIS,
-    fit=partial(labelled_noise.fit, NAMED),
-    suited_analysis=None,
-    context=NAMED.context,
-)
+LABELLED_NOISE = replace(DENOISE, fit=partial(labelled_noise.fit, NAMED))
 DEBLEED = Task(
     "debleed",
     stems=("clean", "bleed"),

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from ..io.audio.finishing import unround
 from ..io.audio.info import AudioInfo
 from ..io.audio.reader import AudioFile
 from ..io.audio.writer import check_format
@@ -31,7 +32,7 @@ class ExtraFiles(Extra, Protocol):
 
 def separate_file(path: Path, name: str, target: Path, request: Request, progress: Progress = unwatched) -> Record:
     """`name` is what the user calls the input. The record says where the result lies, and if it was up to date."""
-    recording = for_two_passes(AudioFile(path, name, request.settings.track))
+    recording = AudioFile(path, name, request.settings.track)
     output, inputs = request.output, [path, *request.files]
     check_format(recording.info, output.format, output.bits)
     if output.one_file:
@@ -44,7 +45,7 @@ def separate_file(path: Path, name: str, target: Path, request: Request, progres
 
 
 def _fill_folder(
-    folder: ResultFolder, recording: Recording, digest: str, request: Request, progress: Progress
+    folder: ResultFolder, recording: AudioFile, digest: str, request: Request, progress: Progress
 ) -> Record:
     identity, stems, output = fingerprint(digest, request), _stem_files(recording.name, request), request.output
     if earlier := earlier_result(folder, identity, stems, request):
@@ -75,7 +76,7 @@ def _fill_folder(
     return (folder.extend if earlier else folder.commit)(record) | {"up_to_date": False}
 
 
-def _clips(folder: ResultFolder, recording: Recording, output: Output) -> Record:
+def _clips(folder: ResultFolder, recording: AudioFile, output: Output) -> Record:
     """Of the events just found, or else of those in the result, which the user may have corrected."""
     from .clips import write_clips
 
@@ -85,7 +86,7 @@ def _clips(folder: ResultFolder, recording: Recording, output: Output) -> Record
 
 
 def _write_stems(
-    recording: Recording,
+    recording: AudioFile,
     request: Request,
     paths: dict[Wanted, Path],
     target: Path,
@@ -95,8 +96,11 @@ def _write_stems(
     output, info = request.output, recording.info
     require_room(target, len(paths), info, output)
     with StemFiles(list(paths.values()), info, output, _lowerable(request, info)) as files:
-        record, gathered = run(recording, request, list(paths), files.write, extras, progress)
+        record, gathered = run(for_two_passes(recording), request, list(paths), files.write, extras, progress)
+    is_rounded = recording.wide_bits and output.bits == "float" and request.spans(info.rate)
     for one, path in paths.items():
+        if is_rounded and (isinstance(one, Remix) or one == request.kept):
+            unround(path, recording)
         if isinstance(one, Remix):
             record["remix"] = {"file": path.name, "gains": one.named(request.stems), **files.facts}
         else:

@@ -169,6 +169,18 @@ def test_a_tag_after_flac_is_not_damage(saved):
     assert file.warnings == []
 
 
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.ac3", "ac3"), ("a.wv", "wavpack"), ("a.m4a", "aac"), ("a.mka", "flac")]
+)
+def test_id3_tags_round_a_format_that_has_none_change_nothing(saved, tmp_path, name, codec):
+    plain = encode(tmp_path / name, tones(9600), codec)
+    first, last = b"ID3\3\0\0\0\0\4\1" + bytes(513), b"TAG" + b"song".ljust(125, b"\0")
+    for before, after in (first, b""), (b"", last), (first, last):
+        file = saved(before + plain.read_bytes() + after)
+        np.testing.assert_array_equal(read(file), read(AudioFile(plain)))
+        assert file.warnings == []
+
+
 def test_flac_saved_from_a_pipe(saved):
     data = bytearray(sndfile_bytes(noise(), "FLAC"))
     data[22:42] = bytes(20)  # the length and the checksum

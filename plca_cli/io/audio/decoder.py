@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import numpy as np
 
@@ -23,10 +24,12 @@ class Decoder(ABC):
     info: AudioInfo
     mishaps: Mishaps  # complete at the end of the pass
     track, tracks = 1, 1  # which of how many audio tracks
+    wide_bits: str | None = None  # what it takes to write its samples, if float32 would round them
+    dtype: Literal["float32", "float64"] = "float32"  # of its blocks; one with `wide_bits` can give either
 
     @abstractmethod
     def blocks(self, frames: int, start: int = 0) -> Iterator[np.ndarray]:
-        """Fresh float32 arrays of about `frames` by channels, from frame `start` on."""
+        """Fresh arrays of about `frames` by channels, from frame `start` on."""
 
 
 def skipping(frames: int, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

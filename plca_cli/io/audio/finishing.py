@@ -1,4 +1,4 @@
-"""From float WAV to a format that can clip. Each function returns the one gain that keeps a set of stems from it."""
+"""From float WAV to the format that is wanted. Where that can clip, one gain keeps a whole set of stems from it."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -54,6 +54,20 @@ def encode(paths: list[Path], info: AudioInfo, format: str, peak: float) -> floa
         with writing(draft):
             draft.unlink()
     return gain
+
+
+def unround(path: Path, source: AudioFile) -> None:
+    """In place. A sample that is still the `source`'s gets back the bits that float32 took from it."""
+    draft, info = _set_aside(path, 0), source.info
+    fits = all(fullness(block, None) <= 1 for block in AudioFile(draft).blocks())
+    bits = source.wide_bits if fits else "double"
+    with reading(draft), draft.open("rb") as file, StemWriter(path, info, "wav", bits) as writer:
+        read_header(file.read)
+        for exact in source.blocks(wide=True):
+            block = np.frombuffer(file.read(4 * exact.size), "<f4").reshape(exact.shape)
+            writer.write(np.where(block == exact.astype(np.float32), exact, block))
+    with writing(draft):
+        draft.unlink()
 
 
 def _set_aside(path: Path, number: int) -> Path:

@@ -1,5 +1,6 @@
 """MP3, M4A and Opus through FFmpeg's libraries. Each container states its encoder's delay, so no sound is shifted."""
 
+import struct
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,7 @@ CODECS = {
     "opus": Codec("opus", "libopus", SURROUND, 96_000, {}),
 }
 MOST_BITS = 4  # a sample: at low rates the codecs allow little more
+TRIMS = struct.Struct("<II2x")  # the samples to drop from a packet's start and from its end
 BEHIND = {"SL": "BL", "SR": "BR"}  # 5.1 is one layout, whichever its surround pair is called
 
 
@@ -54,6 +56,7 @@ class LossyEncoder:
     def __init__(self, path: Path, info: AudioInfo, format: str) -> None:
         codec, rate = CODECS[format], encoded_rate(info.rate, format)
         self._rate, self._layout, self._position = info.rate, codec.layouts[info.channels - 1], 0
+        self._is_mp3 = format == "mp3"
         # An M4A's length is stated in the movie's time scale, which by default counts only milliseconds.
         options = {"fflags": "+bitexact"} | ({"movie_timescale": str(rate)} if format == "m4a" else {})
         self._container = av.open(f"file:{path.absolute()}", "w", codec.container, container_options=options)
@@ -61,8 +64,8 @@ class LossyEncoder:
         mapping = {"mapping_family": "1"} if format == "opus" and info.channels > 2 else {}
         self._stream = self._container.add_stream(codec.encoder, rate, codec.options | mapping, layout=self._layout)
         assert isinstance(self._stream, av.AudioStream)
-        self._stream.format = "flt" if format == "opus" else "fltp"
-        self._stream.bit_rate = info.channels * min(codec.bit_rate, MOST_BITS * rate)
+        self._stream.codec_context.format = "flt" if format == "opus" else "fltp"
+        self._stream.codec_context.bit_rate = info.channels * min(codec.bit_rate, MOST_BITS * rate)
         if format == "opus":
             self._container.metadata.update(to_comments(info))
         else:
@@ -81,7 +84,10 @@ class LossyEncoder:
 
     def _encode(self, frame: av.AudioFrame | None) -> None:
         assert isinstance(self._stream, av.AudioStream)
-        self._container.mux(self._stream.encode(frame))
+        for packet in self._stream.encode(frame):
+            if self._is_mp3 and packet.has_sidedata("skip_samples"):
+                _state_whole_delay(packet)
+            self._container.mux(packet)
 
     def _tag(self, info: AudioInfo, format: str) -> None:
         """Chapters are no tags here. Each lasts until the next, and an M4A's first starts with the sound."""
@@ -103,3 +109,10 @@ class LossyEncoder:
                     for n, (start, name) in enumerate(marks)
                 ]
             )
+
+
+def _state_whole_delay(packet: av.Packet) -> None:
+    """Under 32 kHz the delay outlasts the first packet, and FFmpeg puts only that one's share in an MP3's header."""
+    trims = packet.get_sidedata("skip_samples")
+    trims.update(TRIMS.pack(max(0, -(packet.pts or 0)), TRIMS.unpack(bytes(trims))[1]))
+    packet.set_sidedata(trims)

@@ -34,13 +34,13 @@ class FileOpener:
             while tag := id3.tag_size(head):
                 start = file.seek(start + tag)
                 head = file.read(signatures.HEAD_BYTES)
-            if start:  # some taggers pad beyond their tag's stated size
+            if start and not signatures.OTHER_AUDIO.match(head):  # some taggers pad beyond their tag's stated size
                 start += len(following := head + file.read(MAX_TAG_PADDING)) - len(following.lstrip(b"\0"))
                 file.seek(start)
                 head = file.read(signatures.HEAD_BYTES)
             file.seek(start)
             self._is_for_sndfile = bool(signatures.SNDFILE.match(head))
-            self._links = _links(file, head, size) or [Link(start if self._is_for_sndfile else 0, size)]
+            self._links = _links(file, head, size) or [_less_id3_tags(file, head, start, size)]
 
     def open(self, cleanup: ExitStack) -> Decoder:
         file = cleanup.enter_context(self._path.open("rb"))
@@ -93,6 +93,14 @@ def _links(file: BinaryIO, head: bytes, size: int) -> list[Link]:
     if flac.BEGINNING.match(head):
         return flac.links(file, size)
     return mp3.links(file, size) if re.match(mp3.SYNC, head) else []
+
+
+def _less_id3_tags(file: BinaryIO, head: bytes, start: int, size: int) -> Link:
+    """Taggers take any file for MP3. Their tags are left in only for the decoders that know them."""
+    file.seek(max(start, size - mp3.ID3V1_BYTES))
+    has_last_tag = signatures.BLIND_TO_ID3V1.match(head) and file.read(3) == b"TAG"
+    has_first_tag = signatures.SNDFILE.match(head) or signatures.BLIND_TO_ID3V2.match(head)
+    return Link(start if has_first_tag else 0, size - mp3.ID3V1_BYTES if has_last_tag else size)
 
 
 def _piped_ogg_links(pipe: ReplayingPipe) -> Iterator[ReplayingPipe]:

@@ -19,27 +19,31 @@ class Encoding(NamedTuple):
         return self.width in {INTEGER: (1, 2, 3, 4, 8), FLOAT: (4, 8), A_LAW: (1,), U_LAW: (1,)}.get(self.tag, ())
 
 
-ENCODING_OF_BITS = {"float": Encoding(FLOAT, 4), "24": Encoding(INTEGER, 3), "16": Encoding(INTEGER, 2)}
+WIDE_BITS = {(INTEGER, 4): "32", (INTEGER, 8): "double", (FLOAT, 8): "double"}  # which float32 rounds
+ENCODING_OF_BITS = {
+    **{"16": Encoding(INTEGER, 2), "24": Encoding(INTEGER, 3), "32": Encoding(INTEGER, 4)},
+    **{"float": Encoding(FLOAT, 4), "double": Encoding(FLOAT, 8)},
+}
 
 
-def decode(data: np.ndarray, encoding: Encoding) -> np.ndarray:
+def decode(data: np.ndarray, encoding: Encoding, dtype: str = "float32") -> np.ndarray:
     """The samples in the bytes `data`, with full scale at 1. Native float32 is not copied."""
     tag, width, endian = encoding
     if tag == FLOAT:
         with np.errstate(over="ignore", invalid="ignore"):  # the reader reports such samples, with their time
-            return data.view(f"{endian}f{width}").astype(np.float32, copy=False)
+            return data.view(f"{endian}f{width}").astype(dtype, copy=False)
     if width == 1:
         return _byte_values(tag)[data]
     integers = _widen_24(data, endian) if width == 3 else data.view(f"{endian}i{width}")
-    return np.multiply(integers, 2.0 ** (1 - 8 * integers.itemsize), dtype=np.float32)
+    return np.multiply(integers, 2.0 ** (1 - 8 * integers.itemsize), dtype=dtype)
 
 
 def encode(block: np.ndarray, encoding: Encoding) -> np.ndarray:
     """`block` as a contiguous little-endian array, ready to be written."""
     if encoding.tag == FLOAT:
-        return np.ascontiguousarray(block, "<f4")
+        return np.ascontiguousarray(block, f"<f{encoding.width}")
     integers = round_to_integers(block, 8 * encoding.width).reshape(-1)
-    if encoding.width == 2:
+    if encoding.width != 3:
         return integers
     packed = np.empty(len(integers), [("low", "<u2"), ("high", "u1")])
     packed["low"], packed["high"] = integers, integers >> 16
@@ -49,7 +53,7 @@ def encode(block: np.ndarray, encoding: Encoding) -> np.ndarray:
 def round_to_integers(block: np.ndarray, bits: int) -> np.ndarray:
     """The nearest `bits`-bit integers. Callers scale to fit; the limit here only keeps a stray value from wrapping."""
     full_scale = 2 ** (bits - 1)
-    scaled = np.multiply(block, full_scale, dtype=np.float32, order="C")
+    scaled = np.multiply(block, full_scale, dtype=np.float64 if bits > 24 else np.float32, order="C")
     np.rint(scaled, out=scaled)
     return scaled.clip(-full_scale, full_scale - 1, out=scaled).astype("<i2" if bits == 16 else "<i4")
 

@@ -111,13 +111,17 @@ class AudioFile(_Recording):
             self._opener = FileOpener(self._location, status.st_size, track)
         with self._decoder() as decoder:
             self._adopt(decoder)
-        self.compressed = not isinstance(decoder, WavDecoder)
+        self.compressed, self.wide_bits = not isinstance(decoder, WavDecoder), decoder.wide_bits
         if (self.info.frames_hint or 0) * self.info.channels > MAX_VALUES_PER_BYTE * status.st_size:
             self.info = replace(self.info, frames_hint=None)
 
-    def blocks(self, start: int = 0) -> Iterator[np.ndarray]:
-        """The recording from sample `start` on: nothing, if it is shorter. Every call gives the same samples."""
+    def blocks(self, start: int = 0, *, wide: bool = False) -> Iterator[np.ndarray]:
+        """The recording from sample `start` on: nothing, if it is shorter. Every call gives the same samples.
+
+        If `wide`, a file with `wide_bits` gives them unrounded.
+        """
         with self._decoder() as decoder:
+            decoder.dtype = "float64" if wide else "float32"
             for block in self._checked_blocks(decoder, FILE_BLOCK_VALUES // self.info.channels, start):
                 self.check_unchanged()
                 yield block

@@ -18,5 +18,10 @@ OTHER_AUDIO = re.compile(
     rb"|G\x40[\0\x11].{185}G.{187}G|....G\x40[\0\x11].{189}G.{191}G",  # transport streams
     re.DOTALL,
 )
+# FFmpeg refuses MP4, Matroska, WMA, WavPack, DTS and TrueHD behind a tag, or finds them damaged.
+BLIND_TO_ID3V2 = re.compile(
+    rb"....ftyp|\x1a\x45\xdf\xa3|\x30\x26\xb2\x75|wvpk|\x7f\xfe\x80\x01|....\xf8\x72\x6f\xba", re.DOTALL
+)
+BLIND_TO_ID3V1 = re.compile(rb"\x0b\x77|\x7f\xfe\x80\x01|wvpk")  # and AC-3, DTS and WavPack before one
 BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).*[\0-\x08]", re.DOTALL)  # not text, even in UTF-16
 PLAYLIST = re.compile(rb"(\xef\xbb\xbf)?\s*(#EXTM3U|\[playlist\]|ffconcat)", re.IGNORECASE)

@@ -20,6 +20,7 @@ from .mishaps import Mishaps
 UNKNOWN_FRAMES = 1 << 40  # libsndfile gives its largest integer for a length that it does not know
 OVERSTATED_DATA = re.compile(r"(?:SSND|data|Data Size) *: (\d+) \(should be (\d+)\)")  # in libsndfile's log
 SAMPLE_BYTES = {"PCM_U8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+WIDE_BITS = {"PCM_32": "32", "ALAC_32": "32", "DOUBLE": "double"}
 SEEKS_EXACTLY = re.compile("PCM_|FLOAT|DOUBLE|[UA]LAW|ALAC_|IMA_ADPCM|MS_ADPCM")  # their frames stand alone
 MAX_VORBIS_PAGE = 256 * 4096  # frames
 # libsndfile leaves the channels of these codecs in the codec's own order.
@@ -60,7 +61,7 @@ class SndfileDecoder(Decoder):
             raise NotAudio from error
         if file.subtype.startswith("MPEG") or not file.frames:
             raise NotAudio  # FFmpeg does better with MP3, and with a length that was left at 0
-        self.mishaps.cut_off = link.cut_off
+        self.mishaps.cut_off, self.wide_bits = link.cut_off, WIDE_BITS.get(file.subtype)
         if sizes := OVERSTATED_DATA.search(file.extra_info):
             self.mishaps.cut_off = int(sizes[2]) < int(sizes[1]) < 1 << 30  # more is the placeholder of a pipe
 
@@ -84,7 +85,7 @@ class SndfileDecoder(Decoder):
             if position:
                 self._file.seek(position)
             self._file.is_reading = True
-            while len(block := self._file.read(min(frames, self._end - position), "float32", always_2d=True)):
+            while len(block := self._file.read(min(frames, self._end - position), self.dtype, always_2d=True)):
                 position += len(block)
                 yield block if self._order is None else block.take(self._order, axis=1)
         except soundfile.LibsndfileError:

@@ -32,7 +32,7 @@ class WavDecoder(Decoder):
     def __init__(self, file: BufferedIOBase, header: WavHeader, file_size: int | None = None) -> None:
         """`file` stands at the first sample. One that has a size can seek."""
         self._file, self._header = file, header
-        self.mishaps = Mishaps()
+        self.mishaps, self.wide_bits = Mishaps(), pcm.WIDE_BITS.get(header.encoding[:2])
         self._frame_bytes = header.info.channels * header.encoding.width
         self._bytes_left = math.inf if header.data_size is None else header.data_size
         self._read_ahead = b""
@@ -56,7 +56,9 @@ class WavDecoder(Decoder):
             data = np.empty(frames * self._frame_bytes, np.uint8)
             count = self._fill(data.data) // self._frame_bytes
             if count:
-                yield pcm.decode(data[: count * self._frame_bytes], self._header.encoding).reshape(count, -1)
+                yield pcm.decode(data[: count * self._frame_bytes], self._header.encoding, self.dtype).reshape(
+                    count, -1
+                )
             if count < frames:
                 self.mishaps.cut_off |= self._frame_bytes <= self._bytes_left < math.inf
                 return

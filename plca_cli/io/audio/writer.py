@@ -77,7 +77,7 @@ class StemWriter:
                 self._encoder = _WavEncoder(path, info, pcm.ENCODING_OF_BITS[bits])
 
     def write(self, block: np.ndarray) -> None:
-        """Append float32 samples by channels."""
+        """Append samples by channels."""
         if len(block):
             with writing(self.path):
                 self._encoder.write(block)

@@ -38,22 +38,3 @@ class Wrapped(Separator):
 
     def spectra(self) -> list[np.ndarray]:
         return self.model.spectra()
-
-
-class Swapped(Wrapped):
-    """A model of two stems that are masks, with those in the other order and under these names."""
-
-    def __init__(self, model: Separator, names: list[str]) -> None:
-        super().__init__(model)
-        self.names = names
-
-    def separated(self, spectrum: np.ndarray, first: int) -> Separated:
-        (masks, activations), filtered = self.model.separated(spectrum, first)
-        return Estimate(masks[::-1].copy(), activations), lambda stem, frames: filtered(1 - stem, frames)
-
-    def atoms(self) -> Atoms:
-        spectra, stem = self.model.atoms()
-        return Atoms(spectra, 1 - stem)
-
-    def spectra(self) -> list[np.ndarray]:
-        return self.model.spectra()[::-1]
