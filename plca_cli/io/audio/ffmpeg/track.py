@@ -95,10 +95,10 @@ class Track:
 
     def _packets(self) -> Iterator[av.Packet]:
         for first in _demux(self.container):  # from a pipe, only its packets tell when the picture starts
-            time = _seconds(first.pts, first.stream)
-            if self._starts.get(first.stream.index, 0) is None:
-                self._starts[first.stream.index] = time
-            if first.stream.index == self.stream.index:
+            time = _seconds(first.pts, self.container.streams[first.stream_index])
+            if self._starts.get(first.stream_index, 0) is None:
+                self._starts[first.stream_index] = time
+            if first.stream_index == self.stream.index:
                 self._first_packet_time = time
                 packets = chain([first], _demux(self.container, self.stream))
                 return map(_untrimmed, packets) if self.keeps_padding else packets
