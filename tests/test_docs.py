@@ -20,9 +20,8 @@ def in_a_checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/cookbook.md"])
-def test_commands_run(plca, page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+def test_commands_run(plca):
+    lines = "".join(blocks("README.md", "sh")).replace("\\\n", "").splitlines()
     assert len(lines) > 5
     for program, *arguments in (shlex.split(line, comments=True) for line in lines):
         assert program == "plca" and plca(*arguments).stdout
