@@ -98,6 +98,13 @@ def test_pointing_at_the_room_tone_itself_removes_it(typed):
     assert (octaves(ROOM) - octaves(sf.read("fixed.wav")[0])).min() > 10
 
 
+def test_a_noise_fainter_than_the_room_tone_is_not_taken_for_it():
+    whistle = 0.7 * ROOM.std() * np.sin(2 * np.pi * 1500 * np.arange(2 * RATE) / RATE)  # 6 dB under
+    take = ROOM + np.pad(whistle, 2 * RATE)
+    fixed = plca_cli.denoise(take, RATE, "2-4", during=(2, 4))["clean"]
+    assert np.abs(octaves(fixed) - octaves(ROOM)).max() < 1.5
+
+
 def test_the_work_follows_the_range_and_not_the_recording(monkeypatch):
     forward, frames, work, repairs = Transform.forward, [], [], []
     monkeypatch.setattr(Transform, "forward", lambda *given: frames.append(len(out := forward(*given))) or out)

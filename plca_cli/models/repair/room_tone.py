@@ -12,7 +12,8 @@ from ...dsp.smoothing import running_mean
 FLUTTER = 2.5  # c
 PAUSE_SHARE, PAUSE_RISE = 0.05, 1.25  # pauses are the frames within this ratio of that quantile of the levels
 STEADYING_FRAMES, LOW_SHARE, MEAN_OVER_LOW = 5, 0.1, 4  # a steady noise's mean is under this many times that quantile
-STANDS_OUT, EVENT_SHARE, MOST = 6, 0.25, 0.5
+STANDS_OUT, MOST = 6, 0.5  # a cell stands out at this many times the room tone
+EVENT_SHARE = 1 / 8  # what a noise 9 dB under the room tone would have of all that is removed
 TINY = np.float32(1e-30)
 
 
