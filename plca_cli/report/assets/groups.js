@@ -1,8 +1,4 @@
-// From ticked components to the --group options. The rest of the command comes, quoted, from regrouping.py.
-
-function shellQuoted(word) {
-  return /^[\w=,.+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
+// From ticked components to the --group options. The rest of the command comes from regrouping.py.
 
 /** [1, 3, 4, 5] becomes "1,3-5". */
 function listed(numbers) {
@@ -14,62 +10,50 @@ function listed(numbers) {
   return runs.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(",");
 }
 
-/** A short hash, which gives each grouping a folder of its own. */
-function tag(text) {
-  const hash = [...text].reduce((sum, c) => Math.imul(sum ^ c.codePointAt(0), 0x01000193), 0x811c9dc5);
-  return (hash >>> 8).toString(16).padStart(6, "0");
+function groupingCommand() {
+  const groups = state.groups.filter(({ stems }) => stems.length);
+  const names = groups.map(({ name }) => name.trim());
+  if (!groups.length) return "Tick some components to see the command.";
+  if (names.some(objection)) return names.map(objection).find(Boolean);
+  if (new Set(names.map(nameKey)).size < names.length) return "Two groups have the same name.";
+  const options = groups.map(({ stems }, i) => {
+    const components = stems.flatMap((stem) => data.stems[stem].components);
+    return `--group ${shellQuoted(`${names[i]}=${listed(components)}`)}`;
+  });
+  return [data.regrouping.start, ...options, `${data.regrouping.output}-${tag(options)}`];
 }
 
-/** Why plca would refuse these names, if it would. */
-function objection(names, reserved) {
-  const folded = names.map((name) => name.toUpperCase().toLowerCase());
-  if (names.includes("")) return "Give every group a name.";
-  if (names.some((name) => /^\.|[/\\=\p{Cc}]/u.test(name))) return "A name cannot hold / \\ or =, or start with a dot.";
-  if (folded.includes(reserved)) return `“${reserved}” is kept for what is left over.`;
-  if (new Set(folded).size < names.length) return "Two groups have the same name.";
-}
+function setUpGroups() {
+  const list = $("#groups");
+  const playable = (number) => state.groups[number].stems.filter((stem) => !isAbsent(stem));
 
-function setUpGroups({ regrouping, stems }, solo) {
-  const [list, command, copy] = ["groups", "command", "copy"].map((id) => document.getElementById(id));
-  const boxes = (group) => [...group.querySelectorAll(".members input")];
-  const members = (group) => boxes(group).flatMap((box, stem) => (box.checked ? [stem] : []));
-
-  function showCommand() {
-    const groups = [...list.children].filter((group) => members(group).length);
-    const names = groups.map((group) => group.querySelector(".name").value.trim());
-    const options = groups.map((group, i) => {
-      const components = members(group).flatMap((stem) => stems[stem].components);
-      return `--group ${shellQuoted(`${names[i]}=${listed(components)}`)}`;
-    });
-    const output = `${regrouping.output}-${tag(regrouping.run + options)}`;
-    const problem = groups.length ? objection(names, regrouping.reserved) : "Tick some components to see the command.";
-    const words = (problem ?? [regrouping.start, ...options, output].join(" ")).split(/(?<= )/);
-    command.replaceChildren(...words.map((word) => Object.assign(document.createElement("span"), { textContent: word })));
-    copy.disabled = Boolean(problem);
-    copy.textContent = "Copy";
-    for (const group of list.children) group.querySelector(".listen").disabled = !groups.includes(group);
-  }
-
-  function addGroup() {
-    const group = document.getElementById("group").content.firstElementChild.cloneNode(true);
-    group.querySelector(".name").value = `group-${list.children.length + 1}`;
-    group.querySelector(".listen").onclick = () => solo(members(group));
-    group.oninput = ({ target }) => {
-      const stem = boxes(group).indexOf(target);
-      for (const other of list.children) if (other !== group && stem >= 0) boxes(other)[stem].checked = false;
-      showCommand();
+  function addRow(number) {
+    const row = list.appendChild(copyOf("#group"));
+    $(".name", row).oninput = ({ target }) => {
+      change({ groups: state.groups.with(number, { ...state.groups[number], name: target.value }) });
     };
-    list.append(group);
-    showCommand();
-    return group;
+    $$(".members input", row).forEach((tick, stem) => {
+      const moved = (stems, i) => (i === number ? toggled(stems, stem) : stems.filter((other) => other !== stem));
+      tick.onchange = () => change({ groups: state.groups.map(({ name, stems }, i) => ({ name, stems: moved(stems, i) })) });
+    });
+    $(".listen", row).onclick = () => change({ solos: areSolo(playable(number)) ? [] : playable(number) });
+    return row;
   }
 
-  document.getElementById("add-group").onclick = () => addGroup().querySelector(".name").select();
-  copy.onclick = async () => {
-    getSelection().selectAllChildren(command); // ready for Ctrl-C, should the browser refuse
-    await navigator.clipboard.writeText(command.textContent);
-    copy.textContent = "Copied";
+  function showGroups() {
+    state.groups.forEach(({ name, stems }, number) => {
+      const row = list.children[number] ?? addRow(number);
+      $(".name", row).value = name;
+      $$(".members input", row).forEach((tick, stem) => (tick.checked = stems.includes(stem)));
+      $(".listen", row).disabled = !playable(number).length;
+      press($(".listen", row), state.solos.length > 0 && areSolo(playable(number)));
+    });
+    showCommand($("#grouping"), groupingCommand());
+  }
+
+  $("#add-group").onclick = () => {
+    change({ groups: [...state.groups, { name: `group-${state.groups.length + 1}`, stems: [] }] });
+    rename(list.lastChild);
   };
-  addGroup();
-  addGroup();
+  watch(["groups", "solos"], showGroups);
 }
