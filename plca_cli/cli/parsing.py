@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import fields
 from itertools import chain
 from pathlib import Path
@@ -27,8 +28,24 @@ SOURCE_FORMS = {
     "--known": "NAME=FILE, as in song=song.mp3",
 }
 
-# The options that shape the sound, apart from --group: a command that repeats them gives the same components.
-SHAPING = ("k", "seed", "solver", "iterations", "window", "hop", "mask", "mask_power", "track")
+# The options that shape the sound: a command that repeats them gives the same stems.
+SHAPING = (
+    *("k", "group", "percussive", "sources", "dictionaries", "example", "guide", "score", "known", "rest_k", "no_rest"),
+    *(
+        "noise",
+        "max_reduction",
+        "seed",
+        "solver",
+        "iterations",
+        "window",
+        "hop",
+        "mask",
+        "mask_power",
+        "track",
+        "during",
+    ),
+)
+SHORT_FLAGS = {"k": "-k", "dictionaries": "-d"}
 
 
 def parse_request(command: str, options: dict[str, Any]) -> Request:
@@ -46,15 +63,13 @@ def parse_request(command: str, options: dict[str, Any]) -> Request:
         sources = (*map(finder.stored, options["dictionaries"]), *examples)
         task = separation_task(settings, sources, labels, score=score, is_known=bool(known))
 
-    typed = [(_flag(name), str(options[name])) for name in SHAPING if options.get(name) is not None]
-    typed += [("--during", text.strip()) for text in options["during"]]
     request = Request(
         task,
         settings,
         sources,
         tuple(labels),
         output,
-        command=(command, *chain.from_iterable(typed)),
+        command=(command, *_typed(options)),
         files=(*finder.files, *filter(None, [options.get("guide"), options.get("score")])),
         digest=digest_of(finder.files),  # the labels are in the request itself, and may have come through a pipe
         score=score,
@@ -78,6 +93,14 @@ def digest_of(files: list[Path]) -> str:
 
 def is_one_file(output: Path | None) -> bool:
     return output is not None and (output == STANDARD_STREAM or output.suffix[1:].lower() in FORMATS)
+
+
+def _typed(options: dict[str, Any]) -> Iterator[str]:
+    for name in SHAPING:
+        given = options.get(name)
+        for value in given if isinstance(given, tuple) else [given]:
+            if value is not None and value is not False:
+                yield from [_flag(name)] if value is True else [_flag(name), str(value)]
 
 
 def _output(options: dict[str, Any]) -> Output:
@@ -153,4 +176,4 @@ def _named(option: str, text: str, form: str) -> tuple[str, str]:
 
 
 def _flag(name: str) -> str:
-    return "-k" if name == "k" else "--" + name.removeprefix("as_").replace("_", "-")
+    return SHORT_FLAGS.get(name) or "--" + name.removeprefix("as_").replace("_", "-")

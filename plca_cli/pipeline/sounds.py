@@ -34,7 +34,7 @@ class SoundFinder:
             before, at, after = name.rpartition("@")
             if after and at and (os.path.lexists(before) or _looks_like_ranges(after)):
                 name, ranges = before, time_ranges(after)
-            elif _looks_like_ranges(name):
+            elif is_bare_range(name):
                 return [Sound(None, start, end) for start, end in time_ranges(name)]
         paths = list(find_audio(Path(name))) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112 (never raises)
         if not paths:
@@ -61,6 +61,10 @@ class SoundFinder:
             with suppress(PlcaError):
                 return AudioFile(path, track=self.track)
         return AudioFile(path, track=self.track if self.needs_track else None)
+
+
+def is_bare_range(text: str) -> bool:
+    return not os.path.lexists(text) and _looks_like_ranges(text)
 
 
 def _looks_like_ranges(text: str) -> bool:

@@ -154,5 +154,6 @@ def _extras(request: Request, output: Output, folder: ResultFolder) -> Iterator[
         yield AlignedFile
     if output.report:
         from ..report.page import Report
+        from .reporting import origin_of
 
-        yield partial(Report, folder.path)
+        yield partial(Report, folder.path, folder.staging, origin_of(request))

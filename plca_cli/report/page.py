@@ -1,4 +1,4 @@
-"""report.html: one page, with nothing outside it but the stems, to see and hear a run."""
+"""report.html: a page that opens from disk, to see and hear a run, and to point at what comes next."""
 
 import itertools
 import os
@@ -11,13 +11,17 @@ import numpy as np
 
 from ..analysis.piece import Piece
 from ..errors import printable
+from ..io.formats.events import read_events
 from ..io.formats.run import Record
 from ..models.base import Separator
-from ..settings import REPORT_FILE, REST
-from .axes import frequency_ticks, time_ticks
+from ..names import name_key
+from ..settings import EVENT_FILES, REPORT_FILE, REST
+from .curves import SPECTRUM_DB, Curves
+from .origin import Origin
 from .piano_roll import piano_roll
-from .pictures import SPECTRUM_DB, Pictures
 from .regrouping import regrouping
+from .shell import command_parts, quoted
+from .tiles import Tiles
 from .wording import clock, duration_of, stem_words
 
 COLOURS = (
@@ -28,38 +32,90 @@ MOST_PASSES_SHOWN = 300
 
 
 class Report:
-    def __init__(self, home: Path, separator: Separator) -> None:
-        """`home` is the folder in which the page will lie."""
-        self._home, self._pictures, self._score = home, Pictures(separator), separator.score
+    def __init__(self, home: Path, staging: Path, origin: Origin, separator: Separator) -> None:
+        """The page is written in `staging`, and will lie in `home`."""
+        self._home, self._staging, self._origin, self._score = home, staging, origin, separator.score
+        self._tiles = Tiles(staging, separator.grid, len(separator.names))
+        self._curves = Curves(separator, self._tiles.low_hz, self._tiles.high_hz)
 
     def add(self, piece: Piece) -> None:
-        self._pictures.add(piece)
+        self._tiles.add(piece)
+        self._curves.add(piece)
 
     def write(self, folder: Path, record: Record) -> None:
-        pictures, duration = self._pictures, duration_of(record)
-        stems, spectra, command = _stems(record), pictures.spectra(), regrouping(record, self._home.parent)
-        data = {
-            "duration": duration,
-            "stems": [{key: stem.get(key) for key in ("colour", "url", "components")} for stem in stems],
-            "spectrogram": pictures.spectrogram(),
-            "activations": pictures.activations(),
-            "spectra": spectra,
-            "regrouping": command and {**command._asdict(), "run": record["fingerprint"], "reserved": REST},
-        }
+        duration, data = duration_of(record), self._data(record)
         page = _template().render(
             record=record,
             title=Path(record["input"]["path"]).name,
             length=clock(duration, 1),
-            stems=stems,
+            channels=_channels(record["input"]["channels"]),
+            stems=[
+                shown | stem | {"words": stem_words(stem, duration)}
+                for shown, stem in zip(data["stems"], record["stems"], strict=True)
+            ],
             data=data,
+            cleaned=self._origin.cleaned,
             roll=self._score and piano_roll(self._score, duration),
             likelihood=_likelihood(record["log_likelihood"]),
-            time_ticks=time_ticks(duration),
-            fine_ticks=frequency_ticks(pictures.low_hz, pictures.high_hz, (1, 2, 5)),
-            coarse_ticks=frequency_ticks(pictures.low_hz, pictures.high_hz, (1,)),
             spectrum_db=SPECTRUM_DB,
         )
         (folder / REPORT_FILE).write_text(page, encoding="utf-8")
+
+    def _data(self, record: Record) -> dict[str, Any]:
+        """All that the scripts know."""
+        heard, duration = record["input"], duration_of(record)
+        stems = [
+            {"name": printable(stem["name"]), "word": quoted(stem["name"]), "colour": colour}
+            | {"components": stem.get("components"), **self._sound(stem["file"])}
+            for stem, colour in zip(record["stems"], itertools.cycle(COLOURS))
+        ]
+        remix = None if any(stem["url"] for stem in stems) else record.get("remix")
+        command = regrouping(record, self._home.parent)
+        return {
+            "run": record["fingerprint"],
+            "duration": duration,
+            "rate": heard["rate"],
+            "channels": heard["channels"],
+            "format": f"{record['output']['format'].upper()}, {heard['rate']} Hz, {_channels(heard['channels'])}",
+            "lowHz": self._tiles.low_hz,
+            "highHz": self._tiles.high_hz,
+            "reserved": REST,
+            "stems": stems,
+            "remix": remix and {"name": "remix", **self._sound(remix["file"])},
+            "gains": [remix["gains"].get(stem["name"], 0) if remix else 0 for stem in record["stems"]],
+            "spectrogram": self._tiles.finish(),
+            "activations": self._curves.activations(),
+            "spectra": self._curves.spectra(),
+            "during": [[start, min(end or duration, duration)] for start, end in record["settings"]["during"] or ()],
+            "boxes": [
+                box._asdict() | {"end": end, "high": min(box.high, self._tiles.high_hz)}
+                for box in self._origin.boxes
+                if box.start < (end := min(box.end, duration))
+            ],
+            "events": self._events(record) if "events" in record else None,
+            "shell": command_parts(record, self._origin, self._home),
+            "regrouping": command and command._asdict(),
+        }
+
+    def _sound(self, file: str | None) -> dict[str, Any]:
+        if not file:
+            return {"url": None}
+        return {"url": f"./{quote(os.fsencode(file))}", "file": file, "bytes": self._path(file).stat().st_size}
+
+    def _events(self, record: Record) -> list[list[Any]] | None:
+        """As the table has them, which the user may have corrected."""
+        if not (table := self._path(EVENT_FILES[0])).is_file():
+            return None
+        numbers = {name_key(printable(stem["name"])): number for number, stem in enumerate(record["stems"])}
+        return [
+            [numbers[key], *times, score, low, min(high, self._tiles.high_hz), pitch]
+            for source, *times, score, low, high, pitch in sorted(read_events(table), key=lambda event: event.start)
+            if (key := name_key(printable(source))) in numbers and np.isfinite([*times, score, low]).all()
+        ]
+
+    def _path(self, file: str) -> Path:
+        """A file of this run: just written, or kept from an earlier one."""
+        return path if (path := self._staging / file).exists() else self._home / file
 
 
 def _template() -> jinja2.Template:
@@ -74,16 +130,8 @@ def _template() -> jinja2.Template:
     return environment.get_template("report.html.j2")
 
 
-def _stems(record: Record) -> list[dict[str, Any]]:
-    return [
-        stem
-        | {
-            "colour": colour,
-            "url": stem["file"] and f"./{quote(os.fsencode(stem['file']))}",
-            "words": stem_words(stem, duration_of(record)),
-        }
-        for stem, colour in zip(record["stems"], itertools.cycle(COLOURS))
-    ]
+def _channels(count: int) -> str:
+    return {1: "mono", 2: "stereo"}.get(count, f"{count} channels")
 
 
 def _likelihood(values: list[float]) -> dict[str, Any] | None:

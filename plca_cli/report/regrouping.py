@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..io.formats.run import Record
-from .shell import format_options, options_of, quoted_path
+from .shell import format_options, is_piped, options_in, quoted_path, spelled
 
 
 class Regrouping(NamedTuple):
@@ -18,10 +18,11 @@ class Regrouping(NamedTuple):
 
 def regrouping(record: Record, output: Path) -> Regrouping | None:
     """None if there is nothing to group, or no file to read again. `output` is the run's -o."""
-    if len(record["stems"]) < 2 or "components" not in record["stems"][0] or record["input"]["path"] == "stdin":
+    stems = [stem for stem in record["stems"] if "components" in stem]
+    if len(stems) < 2 or is_piped(record):
         return None
-    k = sum(len(stem["components"]) for stem in record["stems"])
-    options = [option for name, option in options_of(record) if name not in ("-k", "--group")]
+    k = sum(len(stem["components"]) for stem in stems)
+    options = [spelled(one) for one in options_in(record["command"]) if one.name not in ("-k", "--group")]
     folders = (output / ("regrouped" if n == 1 else f"regrouped-{n}") for n in count(1))
     fresh = next(folder for folder in folders if not os.path.lexists(folder))
     start = ["plca separate", quoted_path(record["input"]["path"]), f"-k {k}", *options, *format_options(record)]

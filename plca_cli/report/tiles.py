@@ -1,7 +1,7 @@
 """The spectrogram at every zoom, cut into tiles as the pieces pass. `assets/tiles.js` reads them back.
 
 Level 0 has a column for each frame. A column of the next level keeps the loudest of four, so that a short call stays
-in sight. Levels of a few tiles go into the page. The others become scripts in a folder beside it: a page on disk may
+in sight. Small levels go into the page. The others become scripts in a folder beside it: a page on disk may
 run a script, but not read a file.
 """
 
@@ -19,7 +19,7 @@ from ..dsp.grid import Grid
 from ..settings import TILES_FOLDER
 
 COLUMNS, POOLING = 1024, 4
-TILES_IN_PAGE = 6  # of one level
+BYTES_IN_PAGE = 3_000_000  # of one level
 LAYERS = 3  # the loudest stems that are kept in each cell
 LOWEST_HZ, MOST_ROWS = 30, 768
 # A float32's exponent and first binary place count in steps of 1.5 dB, with no logarithm to take.
@@ -72,8 +72,8 @@ class Tiles:
 class _Level:
     def __init__(self, folder: Path, number: int) -> None:
         self._folder, self._number, self._cells = folder, number, Regrouper(COLUMNS)
-        self.columns = self.count = 0
-        self.held: list[dict[str, Any]] = []  # its tiles, until they are too many for the page
+        self.columns = self.count = self._bytes = 0
+        self.held: list[dict[str, Any]] = []  # its tiles, until they are too much for the page
         self.waiting = np.empty(0)  # too few columns to pool
 
     def add(self, energies: np.ndarray) -> np.ndarray:
@@ -93,8 +93,8 @@ class _Level:
 
     def _keep(self, cells: np.ndarray) -> None:
         self.held.append(_tile(cells, self._has_owners))
-        self.count += 1
-        if self.count > TILES_IN_PAGE:
+        self.count, self._bytes = self.count + 1, self._bytes + len(self.held[-1]["bytes"])
+        if self.count > 1 and self._bytes > BYTES_IN_PAGE:
             self._folder.mkdir(exist_ok=True)
             for index, tile in enumerate(self.held, self.count - len(self.held)):
                 script = f"document.currentScript.tile = {json.dumps(tile)};\n"

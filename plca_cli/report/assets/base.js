@@ -10,6 +10,8 @@ const percent = (fraction) => `${100 * fraction}%`;
 const sleep = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
 const data = JSON.parse($("#data").textContent);
+/** What can be played, by number: the stems, or a remix that was written in their place. */
+const sounds = data.remix ? [data.remix] : data.stems;
 
 function unpack(base64) {
   const characters = atob(base64);
@@ -22,6 +24,11 @@ function unpack(base64) {
 function notify(cause, text) {
   const notice = $(`#trouble .${cause}`) ?? $("#trouble").appendChild(make("p", { className: `notice ${cause}` }));
   Object.assign(notice, { textContent: text ?? "", hidden: !text });
+}
+
+/** Scroll a list, and not the page, to one of its rows. */
+function reveal(list, row) {
+  list.scrollTop = clamp(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight, row.offsetTop);
 }
 
 /** Offer a new row's name to be typed over. */

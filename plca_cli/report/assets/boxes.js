@@ -1,64 +1,73 @@
 // The boxes: selections that were kept, each with a name and a use. pointing.js makes commands of them.
 
+const BOXES_LISTED = 100;
+
 const editedBoxes = (number, edits) => state.boxes.with(number, { ...state.boxes[number], ...edits });
 const rangeOf = ({ start, end }) => `${clock(start)}-${clock(end)}`;
 const isNamed = ({ use }) => use === "example" || use === "label";
 
+/** An example, like a sample of noise, takes every frequency, whatever was drawn. */
+const extentOf = (box) => (box.use === "label" || box.use === "repair" ? box : { ...box, low: WHOLE.low, high: WHOLE.high });
+
 function selectBox(box) {
-  select(state.boxes[box], { box });
-}
-
-function setUpBoxes() {
-  const list = $("#boxes");
-
-  function addRow(number) {
-    const row = list.appendChild(copyOf("#box"));
-    $(".name", row).oninput = ({ target }) => change({ boxes: editedBoxes(number, { name: target.value }) });
-    $("select", row).onchange = ({ target }) => change({ boxes: editedBoxes(number, { use: target.value }) });
-    $(".where", row).onclick = () => {
-      selectBox(number);
-      bringIntoView(state.selection);
-      playback.audition(state.selection);
-    };
-    $(".remove", row).onclick = () => removeBox(number);
-    return row;
-  }
-
-  function showList() {
-    for (const row of [...list.children].slice(state.boxes.length)) row.remove();
-    state.boxes.forEach((box, number) => {
-      const row = list.children[number] ?? addRow(number);
-      row.ariaCurrent = number === state.box;
-      $(".name", row).value = box.name;
-      $("select", row).value = box.use;
-      $(".where span", row).textContent = rangeOf(box) + (hasBand(box) ? ` · ${hertz(box.low)}-${hertz(box.high)}Hz` : "");
-    });
-    const names = [...data.stems.map(({ name }) => name), ...state.boxes.map(({ name }) => name.trim())];
-    $("#names").replaceChildren(...[...new Set(names)].filter((name) => !objection(name)).map((value) => make("option", { value })));
-  }
-
-  function showOnPlot() {
-    const drawn = state.boxes.map((box) => {
-      const frame = make("div", { className: "box" });
-      frame.append(make("span", { textContent: box.name }));
-      place(frame, box);
-      return frame;
-    });
-    $("#drawn").replaceChildren(...drawn);
-  }
-
-  // A run of boxes is mostly of one sound, so each starts as the last was.
-  $("#keep").onclick = () => {
-    const { name = "sound", use = data.firstUse } = state.boxes.at(-1) ?? {};
-    change({ boxes: [...state.boxes, { ...state.selection, name, use }] });
-    selectBox(state.boxes.length - 1);
-    rename(list.lastChild);
-  };
-  watch(["boxes", "box"], showList);
-  watch(["boxes", "view"], showOnPlot);
+  select(extentOf(state.boxes[box]), { box });
 }
 
 function removeBox(number) {
   // What was removed stays selected, so that keeping it again undoes a slip.
   change({ boxes: state.boxes.toSpliced(number, 1), selection: regionOf(state.boxes[number]), box: null });
+}
+
+/** A run of boxes is mostly of one sound, so each starts as the last was. */
+function keepSelection() {
+  const first = { name: "sound", use: data.shell?.verb === "denoise" ? "noise" : hasBand(state.selection) ? "label" : "example" };
+  const { name, use } = state.boxes.at(-1) ?? first;
+  change({ boxes: [...state.boxes, { ...state.selection, name, use }] });
+  selectBox(state.boxes.length - 1);
+}
+
+function setUpBoxes() {
+  const list = $("#boxes");
+  let first = 0; // the number of the first box in the list
+
+  function addRow(place) {
+    const row = list.appendChild(copyOf("#box"));
+    $(".name", row).oninput = ({ target }) => change({ boxes: editedBoxes(first + place, { name: target.value }) });
+    $("select", row).onchange = ({ target }) => {
+      change({ boxes: editedBoxes(first + place, { use: target.value }) });
+      selectBox(first + place);
+    };
+    $(".where", row).onclick = () => {
+      selectBox(first + place);
+      bringIntoView(state.selection);
+      playback.audition(state.selection);
+    };
+    $(".remove", row).onclick = () => removeBox(first + place);
+    return row;
+  }
+
+  function showList() {
+    const count = state.boxes.length;
+    first = BOXES_LISTED * Math.floor(clamp(state.box ?? first, 0, Math.max(count - 1, 0)) / BOXES_LISTED);
+    const boxes = state.boxes.slice(first, first + BOXES_LISTED);
+    for (const row of [...list.children].slice(boxes.length)) row.remove();
+    boxes.forEach((box, place) => {
+      const row = list.children[place] ?? addRow(place);
+      row.ariaCurrent = first + place === state.box;
+      $(".name", row).value = box.name;
+      $("select", row).value = box.use;
+      $(".where", row).textContent = [rangeOf(box), bandOf(extentOf(box))].filter(Boolean).join(" · ");
+    });
+    const textContent = `Boxes ${first + 1} to ${first + boxes.length} of ${count}. To list another, click it on the spectrogram.`;
+    Object.assign($("#more-boxes"), { hidden: boxes.length === count, textContent });
+    const names = new Set([...data.stems.filter(({ components }) => !components), ...state.boxes].map(({ name }) => name));
+    $("#names").replaceChildren(...[...names].filter((name) => !objection(name)).map((value) => make("option", { value })));
+  }
+
+  $("#keep").onclick = () => {
+    keepSelection();
+    rename(list.lastChild);
+  };
+  watch(["boxes", "box"], showList);
+  watch(["box"], () => state.box !== null && reveal(list, list.children[state.box - first]));
 }

@@ -12,9 +12,11 @@ function tag(text) {
   return (hash >>> 8).toString(16).padStart(6, "0");
 }
 
-/** The words of a whole command. An `output` of remix.wav becomes separated/song-remix-5c1e09.wav. */
-function withOutput(words, output) {
-  return ["plca", ...words, `-o ${data.shell.output}-${output.replace(/(?=\.)|$/, `-${tag(words)}`)}`];
+/** The words of a whole command, whose `output` of remix becomes separated/song-remix-5c1e09. */
+function withOutput(words, output, isOneFile) {
+  const { format, suffix } = data.shell;
+  const options = format.filter((option) => !(isOneFile && option.startsWith("--format")));
+  return ["plca", ...words, ...options, `-o ${data.shell.output}-${output}-${tag(words)}${isOneFile ? `.${suffix}` : ""}`];
 }
 
 const nameKey = (name) => name.normalize("NFKC").toUpperCase().toLowerCase();
@@ -22,15 +24,18 @@ const nameKey = (name) => name.normalize("NFKC").toUpperCase().toLowerCase();
 /** Why plca would refuse this name, if it would. */
 function objection(name) {
   if (!name) return "A name is missing.";
-  if (/^\.|[/\\=\p{Cc}\p{Cs}]/u.test(name)) return "A name cannot hold / \\ or =, or start with a dot.";
+  if (/^\.|[/\\\p{Cc}\p{Cs}]/u.test(name)) return "A name cannot hold / or \\, or start with a dot.";
   if (new TextEncoder().encode(name).length > MAX_NAME_BYTES) return "A name is too long for a file.";
   if (nameKey(name) === data.reserved) return `“${data.reserved}” is kept for what is left over.`;
 }
 
+/** The same, for a name that stands before the equals sign of an option. */
+const optionObjection = (name) => objection(name) ?? (name.includes("=") ? "This name cannot hold =." : undefined);
+
 /** `command` is its words, or else a sentence that says why there is none. */
 function showCommand(panel, command) {
   const [code, copy, isReady] = [$("code", panel), $(".copy", panel), Array.isArray(command)];
-  const words = (isReady ? command.join(" ") : command).split(/(?<= )/);
+  const words = isReady ? command.map((option, i) => (i < command.length - 1 ? `${option} ` : option)) : [command];
   code.replaceChildren(...words.map((textContent) => make("span", { textContent })));
   Object.assign(copy, { disabled: !isReady, textContent: "Copy" });
   copy.onclick = async () => {

@@ -21,7 +21,7 @@ class ElementPlayer {
   /** `listener` hears of `stopped`, `resumed` (by a media key), `failed` and `ragged`. */
   constructor(listener) {
     this.listener = listener;
-    data.stems.forEach(({ url }, stem) => url && this.#open(url, stem));
+    sounds.forEach(({ url }, stem) => url && this.#open(url, stem));
   }
 
   #open(url, stem) {
@@ -92,12 +92,21 @@ class ElementPlayer {
 
   /** Every track waits until the last is ready. */
   async #cue(run) {
-    for (const track of this.#all) track.currentTime = run.from;
+    for (const track of this.#all) {
+      if (track.readyState < track.HAVE_CURRENT_DATA) {
+        track.play().catch(() => {}); // iOS loads nothing until a touch asks it to play
+        track.pause();
+      }
+      track.currentTime = run.from;
+    }
     const isWaiting = (track) => track.seeking || track.readyState < track.HAVE_CURRENT_DATA;
-    for (let polls = 1; run === this.#run && this.#all.some(isWaiting); polls++) {
-      for (const track of polls % STUCK_POLLS ? [] : this.#all.filter(isWaiting)) {
-        track.load(); // a seek made while the track was still loading can hang, and only this frees it
-        track.currentTime = run.from;
+    for (let polls = 0, patience = STUCK_POLLS; run === this.#run && this.#all.some(isWaiting); polls++) {
+      if (polls === patience) {
+        patience *= BACKING_OFF;
+        for (const track of this.#all.filter(isWaiting)) {
+          track.load(); // a seek made while the track was still loading can hang, and only this frees it
+          track.currentTime = run.from;
+        }
       }
       await sleep(POLL_MS);
     }

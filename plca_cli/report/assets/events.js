@@ -1,11 +1,10 @@
-// The run's events: marked on the spectrogram, listed, and played one by one.
+// The run's events: listed, and played one by one.
 
 const EVENTS_A_PAGE = 100;
 const EVENT_MARGIN = 0.15; // seconds that are played on each side
-const MARK_PIXELS = 7;
 
 const events = (data.events ?? []).map(([stem, start, end, score, low, high, pitch]) => {
-  const band = { low: clamp(low ?? 0, WHOLE.low, WHOLE.high), high: clamp(high ?? Infinity, WHOLE.low, WHOLE.high) };
+  const band = { low: withinWhole("low", low), high: withinWhole("high", high) };
   return { ...WHOLE, ...(band.low < band.high ? band : {}), stem, start, end: Math.min(end, data.duration), score, pitch };
 });
 
@@ -20,19 +19,9 @@ function playEvent(event) {
   playback.audition(events[event], EVENT_MARGIN);
 }
 
-function drawEvents(numbers) {
-  const canvas = $("#marks");
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  const context = Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio }).getContext("2d");
-  context.scale(devicePixelRatio, devicePixelRatio);
-  for (const { stem, start, end, low, high } of numbers.map((number) => events[number])) {
-    if (end < state.view.start || start > state.view.end) continue;
-    const [left, right] = [start, end].map((time) => clamp(xOf(time), -1, 2) * width);
-    const [top, bottom] = [high, low].map((hz) => (1 - yOf(hz)) * height);
-    context.fillStyle = context.strokeStyle = data.stems[stem].colour;
-    context.fillRect(left, 0, Math.max(right - left, 2), MARK_PIXELS);
-    if (right - left > MARK_PIXELS) context.strokeRect(left, top, right - left, bottom - top);
-  }
+/** The numbers of the chosen source's events. */
+function listedEvents() {
+  return [...events.keys()].filter((number) => !state.eventSource || events[number].stem === Number(state.eventSource));
 }
 
 function setUpEvents() {
@@ -43,9 +32,8 @@ function setUpEvents() {
   function rowOfEvent(number) {
     const { stem, start, end, score, pitch } = events[number];
     const row = copyOf("#event");
-    const band = hasBand(events[number]) ? `${hertz(+events[number].low.toPrecision(2))}-${hertz(+events[number].high.toPrecision(2))}Hz` : "";
     const length = end - start < 1 ? `${Math.round(1000 * (end - start))} ms` : `${(end - start).toFixed(1)} s`;
-    const cells = [data.stems[stem].name, clock(start, 3), length, pitch || band, score.toFixed(2)];
+    const cells = [data.stems[stem].name, clock(start, 3), length, pitch || bandOf(events[number]), score.toFixed(2)];
     cells.forEach((text, i) => (row.children[i].textContent = text));
     row.style = `--stem:${data.stems[stem].colour};--score:${percent(score)}`;
     return Object.assign(row, { value: number, onclick: () => playEvent(number) });
@@ -67,7 +55,7 @@ function setUpEvents() {
     const rows = [...list.children];
     const current = rows.find((row) => row.value === String(state.event));
     for (const row of rows) Object.assign(row, { ariaCurrent: row === current, tabIndex: row === (current ?? rows[0]) ? 0 : -1 });
-    if (current) list.scrollTop = clamp(list.scrollTop, current.offsetTop + current.offsetHeight - list.clientHeight, current.offsetTop);
+    if (current) reveal(list, current);
     return current;
   }
 
@@ -79,10 +67,10 @@ function setUpEvents() {
   }
 
   function showList() {
-    numbers = [...events.keys()].filter((number) => !source.value || events[number].stem === Number(source.value));
+    [source.value, order.value] = [state.eventSource, state.eventOrder];
+    numbers = listedEvents();
     if (order.value) numbers.sort((a, b) => order.value * (events[a].score - events[b].score));
     turnTo(0);
-    drawEvents(numbers);
   }
 
   /** In order of time, go on from the playhead once that has been moved away from the current event. */
@@ -95,7 +83,7 @@ function setUpEvents() {
     if (number !== undefined) playEvent(number);
   }
 
-  source.onchange = order.onchange = showList;
+  source.onchange = order.onchange = () => change({ eventSource: source.value, eventOrder: order.value, event: null });
   $("#next-event").onclick = () => go(1);
   $("#previous-event").onclick = () => go(-1);
   $("#page-back").onclick = () => turnTo(page - 1);
@@ -106,7 +94,6 @@ function setUpEvents() {
     if (direction) event.preventDefault();
     if (number !== undefined) playEvent(number);
   };
-  showList();
+  watch(["eventSource", "eventOrder"], showList);
   watch(["event"], showCurrent);
-  watch(["view"], () => drawEvents(numbers));
 }

@@ -1,8 +1,8 @@
 // Stems that do not play, and what to do about them.
 
-const faults = new Map(); // by the stem's number
-const canPlay = (stem) => Boolean(data.stems[stem].url) && !faults.has(stem);
-const namesOf = (stems) => new Intl.ListFormat("en").format(stems.map((stem) => data.stems[stem].name));
+const faults = new Map(); // by the sound's number
+const canPlay = (stem) => Boolean(sounds[stem].url) && !faults.has(stem);
+const namesOf = (stems) => new Intl.ListFormat("en").format(stems.map((stem) => sounds[stem].name));
 
 function reportFault(stem, fault) {
   if (fault === "device") return notify(fault, "This browser has no sound output. Check the computer’s audio device.");
@@ -18,7 +18,7 @@ function showFaults() {
       "If a file is damaged, run the command again with --force.",
   };
   for (const [kind, words] of Object.entries(advice)) {
-    const stems = [...data.stems.keys()].filter((stem) => faults.get(stem) === kind);
+    const stems = [...sounds.keys()].filter((stem) => faults.get(stem) === kind);
     notify(kind, stems.length ? words(namesOf(stems)) : null);
   }
   change({ solos: state.solos.filter((stem) => !faults.has(stem)) });

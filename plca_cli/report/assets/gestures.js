@@ -43,9 +43,9 @@ function setUpGestures() {
   function click(here) {
     const holds = ({ start, end, low, high }) =>
       Math.abs(here.x - clamp(here.x, xOf(start), xOf(end))) * plot.clientWidth < SLIP && here.y >= yOf(low) && here.y <= yOf(high);
-    const [box, event] = [state.boxes.findLastIndex(holds), events.findIndex(holds)];
+    const [box, event] = [state.boxes.map(extentOf).findLastIndex(holds), listedEvents().find((n) => holds(events[n]))];
     if (box >= 0) selectBox(box);
-    else if (event >= 0) selectEvent(event);
+    else if (event !== undefined) selectEvent(event);
     else if (state.selection && !holds(state.selection)) select(null);
     playback.seek(pointAt(here).time);
   }
@@ -61,7 +61,7 @@ function setUpGestures() {
     pan((was.x - here.x) / 2, (was.y - here.y) / 2);
   }
 
-  const figure = $("#viewer .figure");
+  const figure = $("#viewer");
   figure.onpointerdown = (event) => {
     if (event.button) return;
     const from = placeOf(event);

@@ -14,7 +14,7 @@ function groupingCommand() {
   const groups = state.groups.filter(({ stems }) => stems.length);
   const names = groups.map(({ name }) => name.trim());
   if (!groups.length) return "Tick some components to see the command.";
-  if (names.some(objection)) return names.map(objection).find(Boolean);
+  if (names.some(optionObjection)) return names.map(optionObjection).find(Boolean);
   if (new Set(names.map(nameKey)).size < names.length) return "Two groups have the same name.";
   const options = groups.map(({ stems }, i) => {
     const components = stems.flatMap((stem) => data.stems[stem].components);

@@ -1,4 +1,4 @@
-// The keyboard. The page lists these keys under "Keys".
+// The keyboard. The page lists these keys in its footer.
 
 const SKIP_SECONDS = 5;
 const TOGGLES = "button, select, summary, [type=checkbox]"; // what Space works, when the keyboard has led to it
@@ -35,8 +35,9 @@ function setUpKeys() {
 
   /** Whether the focused control has a use of its own for this key. */
   function belongsTo(target, key) {
-    // No name or number starts with a space, so that one plays instead of wiping what is selected.
-    if (target.type === "text") return key !== " " || target.selectionStart > 0;
+    // Space is typed only after other letters. Elsewhere it plays, instead of wiping what is selected.
+    const isWithinWords = !target.matches(".time") && target.selectionStart > 0 && target.selectionStart === target.selectionEnd;
+    if (target.type === "text") return key !== " " || isWithinWords;
     if (key === " ") return !isPointing && target.matches(TOGGLES);
     return target.matches(key.startsWith("Arrow") ? ".fader input, #brightness, select" : "select");
   }

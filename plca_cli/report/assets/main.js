@@ -3,6 +3,7 @@
 setUpTransport();
 setUpView();
 setUpSpectrogram();
+setUpMarks();
 setUpGestures();
 setUpSelection();
 setUpBoxes();
@@ -10,9 +11,18 @@ setUpPointing();
 setUpMixer();
 setUpCurves();
 setUpKeys();
+$("#start-over").onclick = () => confirm("Forget the boxes, groups and faders set on this page?") && startOver();
 if ($("#lock")) setUpLocking();
 if (events.length) setUpEvents();
 if (data.regrouping) setUpGroups();
 
+// A repair opens on its first range, since all else is as it was.
+if (data.during.length && !remembered) {
+  select({ ...WHOLE, start: data.during[0][0], end: data.during[0][1] });
+  bringIntoView(state.selection);
+}
+
 // What scrolls into view must not come to lie under the spectrogram.
-new ResizeObserver(() => (document.documentElement.style.scrollPaddingTop = `${$("#deck").offsetHeight + 8}px`)).observe($("#deck"));
+new ResizeObserver(() => {
+  document.documentElement.style.scrollPaddingTop = `${($("#deck").offsetHeight || $("#stage").offsetHeight) + 8}px`;
+}).observe($("#stage"));

@@ -1,7 +1,5 @@
 // Solo, mute, faders and the Original / Cleaned / Removed switch, and the --gain command for what they let through.
 
-const OFF = -40; // decibels: the foot of a fader
-
 /** With no stems at all, the controls still work on the picture and the command. */
 const isAbsent = (stem) => data.stems.some(({ url }) => url) && !canPlay(stem);
 const isChosen = (stem) => (state.solos.length ? state.solos.includes(stem) : !state.mutes.includes(stem));
@@ -12,7 +10,7 @@ const areSolo = (stems) => stems.length === state.solos.length && stems.every((s
 const hearOnly = (solos) => change({ solos, mutes: [], gains: data.stems.map(() => 0) });
 
 function setUpMixer() {
-  const rows = $$(".stem");
+  const [rows, hearAll] = [$$(".stem"), $("#hear-all")];
   const versions = $$("#versions button").map((button) => ({ button, stems: JSON.parse(button.dataset.stems) }));
 
   function showMix() {
@@ -31,10 +29,10 @@ function setUpMixer() {
       press(button, isFlat && areSolo(stems));
       button.disabled = (stems.length ? stems : [...data.stems.keys()]).some(isAbsent);
     }
-    $("#hear-all").disabled = isFlat && !state.solos.length;
+    if (hearAll) hearAll.disabled = isFlat && !state.solos.length;
     // A media element cannot amplify, so a boost lowers the others instead.
     const amplitudes = data.stems.map((_, stem) => amplitudeOf(stem));
-    playback.hear(amplitudes.map((amplitude) => amplitude / Math.max(1, ...amplitudes)));
+    playback.hear(data.remix ? [1] : amplitudes.map((amplitude) => amplitude / Math.max(1, ...amplitudes)));
   }
 
   rows.forEach((row, stem) => {
@@ -47,17 +45,17 @@ function setUpMixer() {
     fader.ondblclick = () => setGain(0);
   });
   for (const { button, stems } of versions) button.onclick = () => hearOnly(stems);
-  $("#hear-all").onclick = () => hearOnly([]);
+  if (hearAll) hearAll.onclick = () => hearOnly([]);
   watch(["solos", "mutes", "gains"], showMix);
-  if (data.shell) watch(["solos", "mutes", "gains"], showRemix);
+  if (data.shell) watch(["solos", "mutes", "gains"], () => showCommand($("#remix"), remixCommand()));
 }
 
-function showRemix() {
+function remixCommand() {
   const gains = data.stems.flatMap(({ word }, stem) =>
     isOn(stem) && !state.gains[stem] ? [] : [`--gain ${word}=${isOn(stem) ? state.gains[stem] : "off"}`],
   );
-  const { verb, inputs, input, options } = data.shell;
-  const words = [verb, inputs, ...options.map(([, option]) => option), ...gains];
-  const problem = gains.length ? null : "Move a fader, solo or mute, to see the command that writes what you hear.";
-  showCommand($("#remix"), problem ?? withOutput(words, inputs === input ? "remix.wav" : "remix"));
+  const { verb, inputs, options, isRepeatable } = data.shell;
+  if (!isRepeatable) return "The labels came through a pipe, so no command can read them again.";
+  if (!gains.length) return "Move a fader, solo or mute, to see the command that writes what you hear.";
+  return withOutput([verb, ...inputs, ...options.map(({ words }) => words), ...gains], "remix", inputs.length === 1);
 }

@@ -16,7 +16,7 @@ const playback = {
   },
 
   play(from = this.time, once = null) {
-    if (!data.stems.some((_, stem) => canPlay(stem))) return change({ time: from });
+    if (!sounds.some((_, stem) => canPlay(stem))) return change({ time: from });
     const loop = state.loop && state.selection;
     const span = once ?? { ...(loop || WHOLE), repeats: Boolean(loop) };
     const time = from < span.end ? from : span.start;

@@ -6,46 +6,44 @@ const boxesFor = (...uses) => state.boxes.filter(({ use }) => uses.includes(use)
 const nameOf = ({ name }) => name.trim().replace(/\s+/g, " ");
 const rangesOf = (boxes) => boxes.map(rangeOf).join(",");
 
-/** Audacity's form, after the labels that this run had. An open side of a band is -1. */
-function labelFile(boxes, earlier = "") {
+/** Audacity's form. An open side of a band is -1. */
+function labelFile(boxes) {
+  const numbers = (...values) => values.map((value) => value.toFixed(6)).join("\t");
   const lines = boxes.map((box) => {
     const band = [box.low > WHOLE.low ? box.low : -1, box.high < WHOLE.high ? box.high : -1];
-    const numbers = (...values) => values.map((value) => value.toFixed(6)).join("\t");
     return `${numbers(box.start, box.end)}\t${nameOf(box)}\n${hasBand(box) ? `\\\t${numbers(...band)}\n` : ""}`;
   });
-  const text = earlier + lines.join("");
-  return { text, name: `labels-${tag(text)}.txt` };
+  return { text: lines.join(""), name: `labels-${tag(lines.join(""))}.txt` };
 }
 
-/** This run's own options if the new command `buildsOn` it, less those `replaced`. Any command reads the same track. */
-function carried(buildsOn, replaced) {
-  const isKept = ([name]) => name === "--track" || (buildsOn && !replaced.includes(name));
-  return data.shell.options.filter(isKept).map(([, option]) => option);
+/** If the new command `buildsOn` this run, its options, less those that boxes stand for. Any reads the same track. */
+function carried(buildsOn) {
+  const options = data.shell?.options.filter(({ name, isBoxed }) => name === "--track" || (buildsOn && !isBoxed));
+  return options?.map(({ words }) => words) ?? [];
 }
 
+/** The verb and options of a command, its output's name, the label `file` that it reads, and any `problem`. */
 function separating() {
   const [examples, labels] = [boxesFor("example"), boxesFor("label")];
-  const file = labels.length ? labelFile(labels, data.shell?.verb === "denoise" ? "" : data.labels) : null;
-  if (!data.shell) return { file };
-  const isNamed = data.shell.verb === "separate" && data.shell.options.some(([name]) => NAMING.includes(name));
+  const file = labels.length ? labelFile(labels) : null;
+  const hasSources = data.shell?.verb === "separate" && data.shell.options.some(({ name }) => NAMING.includes(name));
   const sources = [...new Set(examples.map(nameOf))].map((name) => {
     return `--example ${shellQuoted(`${name}=${rangesOf(examples.filter((box) => nameOf(box) === name))}`)}`;
   });
-  const options = [...carried(isNamed, file ? ["--guide"] : []), ...sources, ...(file ? [`--guide ${file.name}`] : [])];
-  return { file, command: withOutput(["separate", data.shell.input, ...options, ...data.shell.extras], "sources") };
+  const options = [...carried(hasSources), ...sources, file && `--guide ${file.name}`, state.findsEvents && data.shell?.events];
+  const problem = [...examples.map(nameOf).map(optionObjection), ...labels.map(nameOf).map(objection)].find(Boolean);
+  return { verb: "separate", options: [...options, "--report"], output: "sources", file, problem };
 }
 
 function denoising() {
   const [noises, repairs] = [boxesFor("noise"), boxesFor("repair")];
-  if (!data.shell) return {};
-  const options = carried(data.shell.verb === "denoise", repairs.length ? ["--during", "--guide"] : []);
-  if (noises.length) options.push(`--noise ${rangesOf(noises)}`);
-  if (!repairs.length) return { command: withOutput(["denoise", data.shell.input, ...options, "--report"], "denoised") };
-  // With no example of the noise, the boxes themselves say what is to go.
-  const isKnown = options.some((option) => option.startsWith("--noise ") && option !== "--noise auto");
-  const file = isKnown ? null : labelFile(repairs);
-  options.push(...(file ? [`--guide ${file.name}`] : []), `--during ${rangesOf(repairs)}`);
-  return { file, command: withOutput(["denoise", data.shell.input, ...options], "repaired.wav") };
+  const options = [...carried(data.shell?.verb === "denoise"), ...(noises.length ? [`--noise ${rangesOf(noises)}`] : [])];
+  if (!repairs.length) return { verb: "denoise", options: [...options, "--report"], output: "denoised" };
+  // Only labels have a band. And with no example of the noise, they are what says what is to go.
+  const needsLabels = repairs.some(hasBand) || !options.some((words) => words.startsWith("--noise "));
+  const file = needsLabels ? labelFile(repairs.map((box) => ({ ...box, name: "noise" }))) : null;
+  options.push(file ? `--guide ${file.name}` : `--during ${rangesOf(repairs)}`);
+  return { verb: "denoise", options, output: "repaired", isOneFile: true, file };
 }
 
 function download({ name, text }) {
@@ -53,18 +51,19 @@ function download({ name, text }) {
   make("a", { href, download: name }).click();
 }
 
-function showPointing(panel, boxes, { file, command }) {
-  const problem = boxes.filter((box) => isNamed(box) || file).map((box) => objection(nameOf(box))).find(Boolean);
+function showPointing(panel, boxes, { verb, options, output, isOneFile, file, problem }) {
+  const command = data.shell && withOutput([verb, data.shell.input, ...options.filter(Boolean)], output, isOneFile);
   panel.hidden = !boxes.length;
   showCommand(panel, problem ?? command ?? "The input came through a pipe, so no command can read it again.");
   Object.assign($(".save", panel), { hidden: !file, disabled: Boolean(problem), onclick: () => download(file) });
 }
 
 function setUpPointing() {
-  watch(["boxes"], () => {
+  $("#finds-events").onchange = ({ target }) => change({ findsEvents: target.checked });
+  watch(["boxes", "findsEvents"], () => {
     showPointing($("#separating"), boxesFor("example", "label"), separating());
     showPointing($("#denoising"), boxesFor("noise", "repair"), denoising());
-    $("#no-boxes").hidden = state.boxes.length > 0;
+    $("#finds-events").checked = state.findsEvents;
     $("#box-hint").hidden = !state.boxes.length;
   });
 }

@@ -3,16 +3,24 @@
 const regionOf = ({ start, end, low, high }) => ({ start, end, low, high });
 const hasBand = ({ low, high }) => low > WHOLE.low || high < WHOLE.high;
 
+function bandOf(region) {
+  const [scale, unit] = region.low < 1000 ? [1, "Hz"] : [1000, "kHz"];
+  return hasBand(region) ? `${[region.low, region.high].map((hz) => +(hz / scale).toPrecision(3)).join("-")} ${unit}` : "";
+}
+
 function select(region, { box = null } = {}) {
   change({ selection: region && regionOf(region), box, loop: state.loop && Boolean(region) });
 }
 
+function withinWhole(edge, value) {
+  return ["start", "end"].includes(edge) ? clamp(value, 0, WHOLE.end) : clamp(value, WHOLE.low, WHOLE.high);
+}
+
 /** Move one edge. False if that would leave nothing between it and the opposite one. */
 function adjustSelection(edge, value) {
-  const limits = ["start", "end"].includes(edge) ? [0, data.duration] : [WHOLE.low, WHOLE.high];
-  const selection = { ...(state.selection ?? WHOLE), [edge]: clamp(value, ...limits) };
+  const selection = { ...(state.selection ?? WHOLE), [edge]: withinWhole(edge, value) };
   if (selection.start >= selection.end || selection.low >= selection.high) return false;
-  change({ selection, ...(state.box === null ? {} : { boxes: editedBoxes(state.box, selection) }) });
+  change({ selection, ...(state.box === null ? {} : { boxes: editedBoxes(state.box, { [edge]: selection[edge] }) }) });
   return true;
 }
 
@@ -20,7 +28,7 @@ function adjustSelection(edge, value) {
 function markEdge(edge, value) {
   if (adjustSelection(edge, value)) return true;
   const other = { start: "end", end: "start", low: "high", high: "low" }[edge];
-  const opened = { ...(state.selection ?? WHOLE), [other]: WHOLE[other], [edge]: value };
+  const opened = { ...(state.selection ?? WHOLE), [other]: WHOLE[other], [edge]: withinWhole(edge, value) };
   if (opened.start >= opened.end || opened.low >= opened.high) return false;
   select(opened);
   return true;

@@ -2,22 +2,27 @@
 
 /** A region, which is what the view, the selection, a box and an event all are. Infinity would not survive JSON. */
 const WHOLE = { start: 0, end: data.duration, low: data.lowHz, high: data.highHz };
-const MEMORY_KEY = `plca ${location.pathname} ${data.run}`;
+const OFF = -40; // decibels: the foot of a fader
+const MEMORY_KEY = `plca ${location.pathname} ${data.run} ${data.events?.length} ${data.gains}`;
+const remembered = withStorage((storage) => JSON.parse(storage.getItem(MEMORY_KEY)));
 
 const state = {
-  time: 0,
+  time: data.during[0]?.[0] ?? 0,
   view: WHOLE,
   brightness: 0,
   selection: null,
   loop: false,
-  boxes: [], // regions, each with a name and a use
+  boxes: data.boxes.map((box) => ({ ...box, low: Math.max(box.low, WHOLE.low) })), // regions with a name and a use
   box: null, // the number of the one that is selected
+  findsEvents: Boolean(data.events),
   event: null,
+  eventSource: "",
+  eventOrder: "",
   solos: [],
   mutes: [],
-  gains: data.stems.map(() => 0),
+  gains: data.gains.map((gain) => (gain === "off" ? OFF : Math.max(gain, OFF))),
   groups: ["group-1", "group-2"].map((name) => ({ name, stems: [] })),
-  ...withStorage((storage) => JSON.parse(storage.getItem(MEMORY_KEY))),
+  ...remembered,
 };
 const watchers = [];
 let saving;
@@ -45,6 +50,11 @@ function change(changes) {
 function watch(keys, show) {
   watchers.push({ keys, show });
   show();
+}
+
+function startOver() {
+  addEventListener("pagehide", () => withStorage((storage) => storage.removeItem(MEMORY_KEY))); // after the last save
+  location.reload();
 }
 
 addEventListener("pagehide", () => saving && save());
