@@ -11,7 +11,7 @@ from ..io.results.edits import original_name
 from ..io.results.integrity import checksum, is_edited, is_stem
 from ..io.results.output import ResultFolder
 from ..io.results.staging import subfolders_of
-from ..settings import ALIGNED_FILE, CLIPS_FOLDER, EVENT_FILES, MODEL_FILE, REPORT_FILE, VERSION, Output
+from ..settings import ALIGNED_FILE, CLIPS_FOLDER, EVENT_FILES, MODEL_FILE, REPORT_FILE, TILES_FOLDER, VERSION, Output
 from .remix import Remix, Wanted
 from .request import Request
 
@@ -54,14 +54,13 @@ def still_to_do(
     """The stems and the extras that are wanted, less those that an earlier result holds."""
     held = set(earlier["files"])
     stems = {number: name for number, name in stems.items() if name not in held}
-    if subfolders_of(earlier.get("xxh3", {}).keys() - held) - {CLIPS_FOLDER}:
+    if output.report and TILES_FOLDER in subfolders_of(earlier.get("xxh3", {}).keys() - held):
         held.discard(REPORT_FILE)  # some of its tiles are lost
     events = output.events and _lacks_events(earlier, folder, output.threshold)
     return stems, replace(
         output,
-        report=bool(stems and not output.gains)
-        if REPORT_FILE in held
-        else output.report,  # one made without audio gains its player
+        # A page gains a player for new stems, and a list of new events.
+        report=bool(events or (stems and not output.gains)) if REPORT_FILE in held else output.report,
         model=output.model and MODEL_FILE not in held,
         aligned=output.aligned and ALIGNED_FILE not in held,
         events=events,

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,7 +16,7 @@ from ..io.formats.events import read_events
 from ..io.formats.run import Record
 from ..models.base import Separator
 from ..names import name_key
-from ..settings import EVENT_FILES, REPORT_FILE, REST
+from ..settings import EVENT_FILES, FORMATS, REPORT_FILE, REST
 from .curves import SPECTRUM_DB, Curves
 from .origin import Origin
 from .piano_roll import piano_roll
@@ -28,6 +29,7 @@ COLOURS = (
     *("#ff5d6c", "#3fa9ff", "#ffb22e", "#2fd0a0", "#b580ff", "#ff8ad0"),
     *("#a9d63a", "#35d2ea", "#ff8347", "#7f8cff", "#e6d34a", "#c99a7a"),
 )
+QUIET_COLOUR = "#7f9fd6"
 MOST_PASSES_SHOWN = 300
 
 
@@ -67,7 +69,7 @@ class Report:
         stems = [
             {"name": printable(stem["name"]), "word": quoted(stem["name"]), "colour": colour}
             | {"components": stem.get("components"), **self._sound(stem["file"])}
-            for stem, colour in zip(record["stems"], itertools.cycle(COLOURS))
+            for stem, colour in zip(record["stems"], self._colours(record), strict=True)
         ]
         remix = None if any(stem["url"] for stem in stems) else record.get("remix")
         command = regrouping(record, self._home.parent)
@@ -81,6 +83,7 @@ class Report:
             "highHz": self._tiles.high_hz,
             "reserved": REST,
             "stems": stems,
+            "inputUrl": self._input_url(record) if stems[1:] and all(stem["url"] for stem in stems) else None,
             "remix": remix and {"name": "remix", **self._sound(remix["file"])},
             "gains": [remix["gains"].get(stem["name"], 0) if remix else 0 for stem in record["stems"]],
             "spectrogram": self._tiles.finish(),
@@ -97,10 +100,27 @@ class Report:
             "regrouping": command and command._asdict(),
         }
 
+    def _colours(self, record: Record) -> list[str]:
+        """What is cleaned or left over has the quiet one, so that the sounds that were pointed at stand out."""
+        bright = itertools.cycle(COLOURS)
+        return [
+            QUIET_COLOUR if number == self._origin.cleaned or stem["name"] == REST else next(bright)
+            for number, stem in enumerate(record["stems"])
+        ]
+
     def _sound(self, file: str | None) -> dict[str, Any]:
         if not file:
             return {"url": None}
         return {"url": f"./{quote(os.fsencode(file))}", "file": file, "bytes": self._path(file).stat().st_size}
+
+    def _input_url(self, record: Record) -> str | None:
+        """Only of a plain audio file, which a browser reads as plca did."""
+        path = Path(record["input"]["path"])
+        if path.suffix[1:].lower() not in (*FORMATS, "ogg") or record["settings"]["track"]:
+            return None
+        with suppress(ValueError):  # it lies on another drive
+            return f"./{quote(os.fsencode(Path(os.path.relpath(path, self._home)).as_posix()))}"
+        return None
 
     def _events(self, record: Record) -> list[list[Any]] | None:
         """As the table has them, which the user may have corrected."""

@@ -20,7 +20,7 @@ function removeBox(number) {
 
 /** A run of boxes is mostly of one sound, so each starts as the last was. */
 function keepSelection() {
-  const first = { name: "sound", use: data.shell?.verb === "denoise" ? "noise" : hasBand(state.selection) ? "label" : "example" };
+  const first = { name: "sound", use: data.shell?.verb === "denoise" ? "noise" : "example" };
   const { name, use } = state.boxes.at(-1) ?? first;
   change({ boxes: [...state.boxes, { ...state.selection, name, use }] });
   selectBox(state.boxes.length - 1);

@@ -1,65 +1,103 @@
 // The stems, each in a media element. A page on disk may play the files beside it but not read them, which rules out
-// one clock for all until the user hands them over: see locked_player.js.
+// one clock for all until the user hands them over: see locked_player.js. So as few as possible are heard at once:
+// the input stands in for all the stems together.
 //
-// Elements that start together stay together, so they are started again when they are found apart. Their speed is never
-// touched: in Firefox each change of it shifts the sound against the time that the element reports.
+// Silent elements run along, so that a solo is instant, until the browser shows that it cannot keep them all going.
+// Those that are heard are started again when they are found apart. Their speed is never touched: in Firefox each
+// change of it shifts the sound against the time that the element reports.
 
-const IN_STEP = 0.012; // seconds apart
+const IN_STEP = 0.012; // seconds apart, for tracks that are heard together
+const STRAINED = 0.1; // seconds apart, or behind the wall clock, for all that run
+const SAME_LENGTH = 0.1; // seconds, by which decoders may differ
 const POLL_MS = 10;
-const APART_POLLS = 40; // in a row, since one reading can be stale
-const STUCK_POLLS = 300;
+const APART_MS = 300; // on end, since one reading can be stale
+const STUCK_MS = 3000;
 const BACKING_OFF = 3; // after a new start, so that a busy machine plays on instead of starting again and again
 const RECOVERY = 0.999; // in each poll that is well within the tolerance
 const INAUDIBLE = 1e-9; // a browser moves a track that is quite silent to another clock
+const INPUT = sounds.length; // the number of its track
+
+const timesOf = (tracks) => tracks.map((track) => track.currentTime).sort((a, b) => a - b);
+const spreadOf = (times) => times.at(-1) - times[0] || 0;
 
 class ElementPlayer {
-  #tracks = new Map(); // by the stem's number
-  #volumes = [];
+  #tracks = new Map(); // by the sound's number
+  #wanted = []; // the sounds' volumes
+  #volumes = []; // the tracks'
   #run = null; // one start: a later one overtakes it
   #tolerance = IN_STEP;
+  #isLean = false; // only what is heard runs
 
   /** `listener` hears of `stopped`, `resumed` (by a media key), `failed` and `ragged`. */
   constructor(listener) {
     this.listener = listener;
-    sounds.forEach(({ url }, stem) => url && this.#open(url, stem));
+    sounds.forEach(({ url }, number) => url && this.#open(url, number));
+    if (data.inputUrl) this.#open(data.inputUrl, INPUT);
   }
 
-  #open(url, stem) {
+  #open(url, number) {
     // With only its metadata preloaded, Chromium may never finish a track's first seek.
     const track = make("audio", { src: url, preload: "auto" });
     let isThere = false;
     track.onprogress = () => (isThere = true);
-    track.onvolumechange = () => this.#silence(track, stem);
-    track.onpause = () => this.#run?.isSounding && track.paused && !track.ended && this.listener.stopped();
+    track.onloadedmetadata = () => number === INPUT && Math.abs(track.duration - data.duration) > SAME_LENGTH && this.#close(number);
+    track.onvolumechange = () => this.#silence(track, number);
+    track.onpause = () => this.#run?.isSounding && this.#running.includes(track) && track.paused && !track.ended && this.listener.stopped();
     track.onplay = () => !this.#run && !track.paused && this.listener.resumed();
     track.onerror = () => {
       const fault = faultOf(track.error, isThere);
-      if (fault !== "device") this.#tracks.delete(stem);
-      this.listener.failed(stem, fault);
+      if (fault !== "device") this.#close(number);
+      if (number !== INPUT) this.listener.failed(number, fault);
     };
-    this.#tracks.set(stem, document.body.appendChild(track));
+    this.#tracks.set(number, document.body.appendChild(track));
+  }
+
+  #close(number) {
+    this.#tracks.get(number)?.remove();
+    this.#tracks.delete(number);
+    this.hear(this.#wanted);
   }
 
   get #all() {
     return [...this.#tracks.values()];
   }
 
+  /** With nothing to hear, one track still keeps the time. */
+  get #heard() {
+    const heard = [...this.#tracks].filter(([number]) => this.#volumes[number]).map(([, track]) => track);
+    return heard.length ? heard : this.#all.slice(0, 1);
+  }
+
+  get #running() {
+    return this.#run.tracks.filter((track) => track.isConnected);
+  }
+
   get time() {
-    const times = this.#all.map((track) => track.currentTime).sort((a, b) => a - b);
-    return Math.max(this.#run.from, (this.#run.isSounding && times[times.length >> 1]) || 0);
+    const heard = this.#heard.filter((track) => this.#run.tracks.includes(track));
+    const times = this.#run.isSounding ? timesOf(heard.length ? heard : this.#running) : [];
+    return Math.max(this.#run.from, times[times.length >> 1] ?? 0);
   }
 
   hear(volumes) {
-    this.#volumes = volumes;
-    for (const [stem, track] of this.#tracks) {
-      track.volume = volumes[stem] || INAUDIBLE;
-      this.#silence(track, stem);
+    const time = this.#run && this.time;
+    const isWhole = this.#tracks.size > INPUT && volumes.every((volume) => volume === 1);
+    [this.#wanted, this.#volumes] = [volumes, isWhole ? [...volumes.map(() => 0), 1] : volumes];
+    for (const [number, track] of this.#tracks) {
+      track.volume = this.#volumes[number] || INAUDIBLE;
+      this.#silence(track, number);
     }
+    if (this.#run && !this.#heard.every((track) => this.#run.tracks.includes(track))) this.play(time, this.#run.span);
+    else if (this.#run && this.#isLean) this.#shed();
   }
 
   /** iOS keeps the volume at 1, or puts it back a moment later. */
-  #silence(track, stem) {
-    track.muted = !this.#volumes[stem] && track.volume > 2 * INAUDIBLE;
+  #silence(track, number) {
+    track.muted = !this.#volumes[number] && track.volume > 2 * INAUDIBLE;
+  }
+
+  #shed() {
+    [this.#isLean, this.#run.tracks] = [true, this.#heard];
+    for (const track of this.#all) if (!this.#run.tracks.includes(track)) track.pause();
   }
 
   stop() {
@@ -67,22 +105,28 @@ class ElementPlayer {
     for (const track of this.#all) track.pause();
   }
 
+  close() {
+    this.stop();
+    for (const number of [...this.#tracks.keys()]) this.#close(number);
+  }
+
   /** From `from` to `span.end`, and then again from `span.start` if it `repeats`. */
   async play(from, span) {
     this.stop();
-    const run = (this.#run = { from, isSounding: false });
+    const run = (this.#run = { from, span, tracks: this.#isLean ? this.#heard : this.#all, isSounding: false });
     await this.#cue(run);
     if (run !== this.#run) return;
     // A start is refused when a pause overtakes it, or for a broken file, which `onerror` reports.
-    for (const track of this.#all) track.play().catch(({ name }) => name === "NotAllowedError" && this.listener.stopped());
+    for (const track of this.#running) track.play().catch(({ name }) => name === "NotAllowedError" && this.listener.stopped());
     run.isSounding = true;
-    for (let apart = 0; await sleep(POLL_MS), run === this.#run; ) {
+    const [areApart, isStrained] = [lasting(() => this.#areApart()), lasting(() => this.#isStrained())];
+    while ((await sleep(POLL_MS), run === this.#run)) {
       if (!this.#tracks.size) return this.listener.stopped();
-      if (this.time >= span.end || this.#all.every((track) => track.ended)) {
+      if (this.time >= span.end || this.#heard.every((track) => track.ended)) {
         return span.repeats ? this.play(span.start, span) : this.listener.stopped(span.end);
       }
-      apart = this.#areApart() ? apart + 1 : 0;
-      if (apart > APART_POLLS) {
+      if (!this.#isLean && isStrained()) this.#shed();
+      if (areApart()) {
         if (this.#tolerance > IN_STEP) this.listener.ragged();
         this.#tolerance *= BACKING_OFF;
         return this.play(this.time, span);
@@ -92,18 +136,18 @@ class ElementPlayer {
 
   /** Every track waits until the last is ready. */
   async #cue(run) {
-    for (const track of this.#all) {
+    for (const track of this.#running) {
       if (track.readyState < track.HAVE_CURRENT_DATA) {
         track.play().catch(() => {}); // iOS loads nothing until a touch asks it to play
         track.pause();
       }
       track.currentTime = run.from;
     }
-    const isWaiting = (track) => track.seeking || track.readyState < track.HAVE_CURRENT_DATA;
-    for (let polls = 0, patience = STUCK_POLLS; run === this.#run && this.#all.some(isWaiting); polls++) {
-      if (polls === patience) {
+    const waiting = () => this.#running.filter((track) => track.seeking || track.readyState < track.HAVE_CURRENT_DATA);
+    for (let waited = 0, patience = STUCK_MS; run === this.#run && waiting().length; waited += POLL_MS) {
+      if (waited >= patience) {
         patience *= BACKING_OFF;
-        for (const track of this.#all.filter(isWaiting)) {
+        for (const track of waiting()) {
           track.load(); // a seek made while the track was still loading can hang, and only this frees it
           track.currentTime = run.from;
         }
@@ -113,11 +157,25 @@ class ElementPlayer {
   }
 
   #areApart() {
-    const times = this.#all.map((track) => track.currentTime);
-    const spread = Math.max(...times) - Math.min(...times);
+    const spread = spreadOf(timesOf(this.#heard));
     if (spread < this.#tolerance / 2) this.#tolerance = Math.max(IN_STEP, RECOVERY * this.#tolerance);
     return spread > this.#tolerance;
   }
+
+  #isStrained() {
+    const [run, lag] = [this.#run, performance.now() / 1000 - this.time];
+    if (this.time > run.from) run.leastLag = Math.min(run.leastLag ?? lag, lag);
+    return lag - run.leastLag > STRAINED || spreadOf(timesOf(this.#running)) > STRAINED;
+  }
+}
+
+/** A test that holds only once `test` has held for a while. */
+function lasting(test) {
+  let since = null;
+  return () => {
+    since = test() ? (since ?? performance.now()) : null;
+    return since !== null && performance.now() - since > APART_MS;
+  };
 }
 
 /** A missing file and an unknown format have one code. Firefox reads some of the latter; Chromium words the former. */

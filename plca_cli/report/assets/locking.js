@@ -25,7 +25,6 @@ async function lockStems(files) {
   } catch (error) {
     return notify("ragged", `This browser cannot lock these stems (${data.format}): ${error.message}`);
   }
-  for (const track of $$("audio")) track.remove();
   faults.clear();
   showFaults();
   notify("ragged", null);

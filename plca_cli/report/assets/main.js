@@ -18,7 +18,8 @@ if (data.regrouping) setUpGroups();
 
 // A repair opens on its first range, since all else is as it was.
 if (data.during.length && !remembered) {
-  select({ ...WHOLE, start: data.during[0][0], end: data.during[0][1] });
+  const box = state.boxes.findIndex(({ use }) => use === "repair");
+  box < 0 ? select({ ...WHOLE, start: data.during[0][0], end: data.during[0][1] }) : selectBox(box);
   bringIntoView(state.selection);
 }
 

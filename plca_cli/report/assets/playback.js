@@ -53,6 +53,7 @@ const playback = {
 
   use(player) {
     this.pause();
+    this.player.close?.();
     this.player = player;
     this.hear(this.volumes);
   },

@@ -1,7 +1,7 @@
 // Painting the tiles: each cell blends the colours of its stems, as loud as the mixer has them.
 
 const BACKDROP = [11, 13, 22];
-const ABSENT = [128, 132, 146];
+const ABSENT = [84, 84, 84];
 const RANGE_DB = 66;
 const STEP_DB = 10 * Math.log10(Math.SQRT2);
 const MOST_LIFT_DB = 30; // a quiet stretch is brightened by up to this
