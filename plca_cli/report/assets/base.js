@@ -23,7 +23,7 @@ function unpack(base64) {
 /** One notice for each `cause`, which goes when there is no `text`. */
 function notify(cause, text) {
   const notice = $(`#trouble .${cause}`) ?? $("#trouble").appendChild(make("p", { className: `notice ${cause}` }));
-  Object.assign(notice, { textContent: text ?? "", hidden: !text });
+  if (notice.textContent !== text) Object.assign(notice, { textContent: text ?? "", hidden: !text });
 }
 
 /** Scroll a list, and not the page, to one of its rows. */

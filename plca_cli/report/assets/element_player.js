@@ -7,26 +7,26 @@
 // change of it shifts the sound against the time that the element reports.
 
 const IN_STEP = 0.012; // seconds apart, for tracks that are heard together
-const STRAINED = 0.1; // seconds apart, or behind the wall clock, for all that run
+const STALL = 0.2; // seconds lost against the wall clock
+const MENDING_MS = 20_000; // between new starts, each of which is a gap in the sound
+const FEW_SOUNDS = 2;
 const SAME_LENGTH = 0.1; // seconds, by which decoders may differ
-const POLL_MS = 10;
+const POLL_MS = 15;
 const APART_MS = 300; // on end, since one reading can be stale
 const STUCK_MS = 3000;
-const BACKING_OFF = 3; // after a new start, so that a busy machine plays on instead of starting again and again
-const RECOVERY = 0.999; // in each poll that is well within the tolerance
 const INAUDIBLE = 1e-9; // a browser moves a track that is quite silent to another clock
 const INPUT = sounds.length; // the number of its track
 
 const timesOf = (tracks) => tracks.map((track) => track.currentTime).sort((a, b) => a - b);
-const spreadOf = (times) => times.at(-1) - times[0] || 0;
 
 class ElementPlayer {
   #tracks = new Map(); // by the sound's number
   #wanted = []; // the sounds' volumes
   #volumes = []; // the tracks'
   #run = null; // one start: a later one overtakes it
-  #tolerance = IN_STEP;
-  #isLean = false; // only what is heard runs
+  #mendedAt = -Infinity;
+  // Only what is heard runs. Firefox opens the sound device once for each track, and stalls with many.
+  #isLean = sounds.length > FEW_SOUNDS && navigator.userAgent.includes("Firefox");
 
   /** `listener` hears of `stopped`, `resumed` (by a media key), `failed` and `ragged`. */
   constructor(listener) {
@@ -119,18 +119,19 @@ class ElementPlayer {
     // A start is refused when a pause overtakes it, or for a broken file, which `onerror` reports.
     for (const track of this.#running) track.play().catch(({ name }) => name === "NotAllowedError" && this.listener.stopped());
     run.isSounding = true;
-    const [areApart, isStrained] = [lasting(() => this.#areApart()), lasting(() => this.#isStrained())];
+    const areApart = lasting(() => this.#areApart());
     while ((await sleep(POLL_MS), run === this.#run)) {
       if (!this.#tracks.size) return this.listener.stopped();
       if (this.time >= span.end || this.#heard.every((track) => track.ended)) {
         return span.repeats ? this.play(span.start, span) : this.listener.stopped(span.end);
       }
-      if (!this.#isLean && isStrained()) this.#shed();
-      if (areApart()) {
-        if (this.#tolerance > IN_STEP) this.listener.ragged();
-        this.#tolerance *= BACKING_OFF;
+      if (!this.#isLean && this.#hasStalled()) this.#shed();
+      if (!areApart()) continue;
+      if (performance.now() - this.#mendedAt > MENDING_MS) {
+        this.#mendedAt = performance.now();
         return this.play(this.time, span);
       }
+      this.listener.ragged();
     }
   }
 
@@ -146,7 +147,7 @@ class ElementPlayer {
     const waiting = () => this.#running.filter((track) => track.seeking || track.readyState < track.HAVE_CURRENT_DATA);
     for (let waited = 0, patience = STUCK_MS; run === this.#run && waiting().length; waited += POLL_MS) {
       if (waited >= patience) {
-        patience *= BACKING_OFF;
+        patience *= 3;
         for (const track of waiting()) {
           track.load(); // a seek made while the track was still loading can hang, and only this frees it
           track.currentTime = run.from;
@@ -157,15 +158,16 @@ class ElementPlayer {
   }
 
   #areApart() {
-    const spread = spreadOf(timesOf(this.#heard));
-    if (spread < this.#tolerance / 2) this.#tolerance = Math.max(IN_STEP, RECOVERY * this.#tolerance);
-    return spread > this.#tolerance;
+    const times = timesOf(this.#heard);
+    return times.at(-1) - times[0] > IN_STEP;
   }
 
-  #isStrained() {
-    const [run, lag] = [this.#run, performance.now() / 1000 - this.time];
-    if (this.time > run.from) run.leastLag = Math.min(run.leastLag ?? lag, lag);
-    return lag - run.leastLag > STRAINED || spreadOf(timesOf(this.#running)) > STRAINED;
+  /** A track that has not yet moved is only slow to start. */
+  #hasStalled() {
+    const [run, [slowest]] = [this.#run, timesOf(this.#running)];
+    const lag = performance.now() / 1000 - slowest;
+    if (slowest > run.from + STALL) run.leastLag = Math.min(run.leastLag ?? lag, lag);
+    return lag - run.leastLag > STALL;
   }
 }
 

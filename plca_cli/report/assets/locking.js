@@ -1,7 +1,9 @@
 // Changing to the locked player, once the user has chosen or dropped the stems' files.
 
+const explainLock = (text) => ($("#locking span").textContent = text);
+
 function offerLocking() {
-  notify("ragged", "The stems do not start quite together in this browser. “Lock in step”, under Stems, mends that.");
+  notify("ragged", "This browser cannot keep several stems together just now. “Lock in step”, under Stems, mends that.");
 }
 
 async function lockStems(files) {
@@ -10,7 +12,7 @@ async function lockStems(files) {
   const isOurs = (stem) => fileOf(stem)?.size === data.stems[stem].bytes;
   const lacking = written.filter((stem) => !isOurs(stem));
   if (lacking.length) {
-    return notify("ragged", `Choose all the stems in this page’s folder at once. Still needed: ${namesOf(lacking)}.`);
+    return explainLock(`Choose all the stems in this page’s folder at once. Still needed: ${namesOf(lacking)}.`);
   }
   try {
     const context = new AudioContext({ sampleRate: data.rate });
@@ -19,15 +21,16 @@ async function lockStems(files) {
     for (const stem of written) readers.set(stem, await stemReader(fileOf(stem), context, written.length));
     const changedOnDisk = () => {
       playback.pause();
-      notify("ragged", "The stems have changed on disk. Reload this page.");
+      notify("changed", "The stems have changed on disk. Reload this page.");
     };
     playback.use(new LockedPlayer(context, readers, { stopped: (time) => playback.pause(time), changedOnDisk }));
   } catch (error) {
-    return notify("ragged", `This browser cannot lock these stems (${data.format}): ${error.message}`);
+    return explainLock(`This browser cannot lock these stems (${data.format}): ${error.message}`);
   }
   faults.clear();
   showFaults();
   notify("ragged", null);
+  explainLock("The stems now play on one clock, until this page is reloaded.");
   Object.assign($("#lock"), { textContent: "Locked in step", disabled: true });
 }
 

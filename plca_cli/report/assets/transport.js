@@ -1,6 +1,7 @@
 // The transport's controls, and the playheads.
 
 const FINE_STEPS = 100; // across the view
+const FRAME_MS = 33; // drawing any oftener would take from the sound on a busy machine
 
 function step(seconds) {
   playback.seek(playback.time + seconds);
@@ -30,8 +31,8 @@ function setUpTransport() {
     Object.assign(position, { value: state.time, ariaValueText: text });
     play.setAttribute("aria-label", playback.isPlaying ? "Pause" : "Play");
     for (const playhead of playheads) playhead.style.transform = `translateX(${percent(state.time / data.duration)})`;
-    cancelAnimationFrame(nextFrame);
-    if (playback.isPlaying) nextFrame = requestAnimationFrame(() => change({ time: playback.time }));
+    clearTimeout(nextFrame);
+    if (playback.isPlaying) nextFrame = setTimeout(() => change({ time: playback.time }), FRAME_MS);
   }
 
   let looped = null;
