@@ -45,7 +45,7 @@ def test_many_stems_give_a_small_page(made, tmp_path):
 
 def test_tiles_belong_to_the_result(plca, tmp_path):
     soundfile.write(tmp_path / "long.wav", np.random.default_rng(0).normal(0, 0.1, 60 * RATE), RATE)
-    line = "separate long.wav -k 4 --window 32 --hop 4 --iterations 1 --no-audio".split()
+    line = ["separate", "long.wav", "-k", 4, "--window", 32, "--hop", 4, "--iterations", 1, "--no-audio"]
     tile = tmp_path / "separated/long/report-tiles/0-1.js"
     plca(*line, "--report")
     written = tile.read_bytes()

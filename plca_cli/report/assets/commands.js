@@ -7,8 +7,8 @@ function shellQuoted(word) {
 }
 
 /** A short hash, which gives each command an output of its own, so that none replaces another's. */
-function tag(text) {
-  const hash = [...(data.run + text)].reduce((sum, c) => Math.imul(sum ^ c.codePointAt(0), 0x01000193), 0x811c9dc5);
+function tag(text, run = data.run) {
+  const hash = [...(run + text)].reduce((sum, c) => Math.imul(sum ^ c.codePointAt(0), 0x01000193), 0x811c9dc5);
   return (hash >>> 8).toString(16).padStart(6, "0");
 }
 

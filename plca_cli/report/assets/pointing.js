@@ -13,7 +13,7 @@ function labelFile(boxes) {
     const band = [box.low > WHOLE.low ? box.low : -1, box.high < WHOLE.high ? box.high : -1];
     return `${numbers(box.start, box.end)}\t${nameOf(box)}\n${hasBand(box) ? `\\\t${numbers(...band)}\n` : ""}`;
   });
-  return { text: lines.join(""), name: `labels-${tag(lines.join(""))}.txt` };
+  return { text: lines.join(""), name: `labels-${tag(lines.join(""), "")}.txt` };
 }
 
 /** If the new command `buildsOn` this run, its options, less those that boxes stand for. Any reads the same track. */
