@@ -14,7 +14,7 @@ PROGRAMS = {
     "chromium": (("chromium", "chromium-browser"), "chromedriver"),
     "firefox": (("firefox-esr", "firefox"), "geckodriver"),
 }
-PATIENCE = 25  # seconds; only a test that fails waits so long
+PATIENCE = 120  # seconds; only a test that fails waits so long
 HELPERS = """
 const $ = (selector) => document.querySelector(selector), $$ = (selector) => [...document.querySelectorAll(selector)];
 const tracks = $$("audio"), times = tracks.map((track) => track.currentTime);

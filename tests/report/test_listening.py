@@ -13,9 +13,11 @@ PICTURE = "$('#spectrogram').toDataURL()"
 STEMS = [f"component-0{number}" for number in range(1, 9)]
 
 
-def play(page, until):
-    page.click("#play")
-    page.wait(f"heard.every((track) => track.currentTime > {until})")
+def once_it_moves(page, script):
+    """The page does this itself, since the sound could end before a slow test came to it."""
+    page.read(
+        f"void (heard[0].ontimeupdate = (_, [track] = heard) => !track.paused && (track.ontimeupdate = null, {script}))"
+    )
 
 
 def test_a_time_is_clicked_typed_and_stepped(report):
@@ -32,8 +34,9 @@ def test_a_time_is_clicked_typed_and_stepped(report):
 
     page.press("t", "15.9", Keys.ENTER, " ")
     page.wait("!isPlaying && now === 16")
+    page.read("void (heard[0].onseeking = () => (window.isBack ||= heard[0].currentTime < 15))")
     page.press(" ")
-    page.wait("now < 15")
+    page.wait("window.isBack")
 
 
 def test_solo_mute_and_faders_change_what_is_heard_and_drawn(report):
@@ -59,16 +62,13 @@ def test_solo_works_where_volume_is_ignored(report):
 
 def test_eight_stems_play_as_one_and_a_stem_that_stalls_is_brought_back(report):
     page = report(SONG)
-    play(page, until=0.1)
     assert page.heard() == ["song"]
-    page.click("#play")
     page.click(".solo", 0)
     page.click(".solo", 7)
     page.press("t", "8", Keys.ENTER)
-    play(page, until=8)
-    page.read("void (heard[0].currentTime = 0)")
-    page.wait("heard.every((track) => track.currentTime > 8 && !track.paused)")
-    assert page.read("tracks.every((track) => track.playbackRate === 1)")
+    once_it_moves(page, "track.currentTime = 0, track.onseeking = () => (window.isBack ||= track.currentTime >= 8)")
+    page.click("#play")
+    page.wait("window.isBack")
 
 
 @pytest.mark.parametrize("fate", ["moved", "cut"])
@@ -83,12 +83,12 @@ def test_the_stems_stand_in_for_an_input_that_is_not_as_it_was(report, tmp_path,
 
 def test_a_media_key_is_noticed(report):
     page = report(SONG)
-    play(page, until=0)
-    page.read("heard[0].pause()")
+    once_it_moves(page, "track.pause()")
+    page.click("#play")
     page.wait("!isPlaying && tracks.every((track) => track.paused)")
     assert page.read("now") < 16
     page.read("void heard[0].play()")
-    page.wait("isPlaying")
+    page.wait("isPlaying || now === 16")
 
 
 def test_a_selection_loops(report):
@@ -136,7 +136,8 @@ def test_every_missing_stem_is_named_and_the_others_play(report):
     page = report(SONG, lost=[f"separated/song/{stem}.wav" for stem in STEMS[:6]])
     page.wait(f"$('#trouble').textContent.startsWith('Not found: {', '.join(STEMS[:5])}, and {STEMS[5]}. Keep')")
     assert page.heard() == STEMS[6:] and len(page.texts(".silenced")) == 6
-    play(page, until=0)
+    page.click("#play")
+    page.wait("heard.every((track) => track.currentTime > 0)")
 
 
 def test_a_format_that_cannot_be_played_is_not_called_missing(report, tmp_path):

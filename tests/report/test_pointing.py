@@ -100,14 +100,15 @@ def test_groups_add_up_the_components_that_were_heard(report, run_shown, tmp_pat
 
 def test_space_plays_after_a_click_and_ticks_after_a_tab(report):
     page = report(SONG)
+    page.press("i", "l")  # so that it plays until it is stopped
     page.click(".members input")
     page.press(" ")
-    assert page.read("[isPlaying, $('.members input').checked]") == [True, True]
+    assert page.read("[isPlaying, $('.members input').checked]") == [False, True]
     page.click("#add-group")
     page.press(" ")
-    assert page.read("isPlaying") is False and page.texts(".group .name")[2] == "group-3"
+    assert page.read("isPlaying") and page.texts(".group .name")[2] == "group-3"
     page.press("a b", Keys.TAB, " ")
-    assert page.read("isPlaying") is False and "--group 'a b=1' " in page.texts("#grouping code")[0]
+    assert page.read("isPlaying") and "--group 'a b=1' " in page.texts("#grouping code")[0]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 // change of it shifts the sound against the time that the element reports.
 
 const IN_STEP = 0.012; // seconds apart, for tracks that are heard together
+const LOST = 1; // seconds apart, which is worth a new start however recent the last
 const STALL = 0.2; // seconds lost against the wall clock
 const MENDING_MS = 20_000; // between new starts, each of which is a gap in the sound
 const FEW_SOUNDS = 2;
@@ -75,7 +76,7 @@ class ElementPlayer {
   get time() {
     const heard = this.#heard.filter((track) => this.#run.tracks.includes(track));
     const times = this.#run.isSounding ? timesOf(heard.length ? heard : this.#running) : [];
-    return Math.max(this.#run.from, times[times.length >> 1] ?? 0);
+    return clamp(times[times.length >> 1] ?? 0, this.#run.from, this.#run.span.end);
   }
 
   hear(volumes) {
@@ -119,7 +120,7 @@ class ElementPlayer {
     // A start is refused when a pause overtakes it, or for a broken file, which `onerror` reports.
     for (const track of this.#running) track.play().catch(({ name }) => name === "NotAllowedError" && this.listener.stopped());
     run.isSounding = true;
-    const areApart = lasting(() => this.#areApart());
+    const areApart = lasting(() => this.#spread > IN_STEP);
     while ((await sleep(POLL_MS), run === this.#run)) {
       if (!this.#tracks.size) return this.listener.stopped();
       if (this.time >= span.end || this.#heard.every((track) => track.ended)) {
@@ -127,7 +128,7 @@ class ElementPlayer {
       }
       if (!this.#isLean && this.#hasStalled()) this.#shed();
       if (!areApart()) continue;
-      if (performance.now() - this.#mendedAt > MENDING_MS) {
+      if (performance.now() - this.#mendedAt > MENDING_MS || this.#spread > LOST) {
         this.#mendedAt = performance.now();
         return this.play(this.time, span);
       }
@@ -157,9 +158,9 @@ class ElementPlayer {
     }
   }
 
-  #areApart() {
+  get #spread() {
     const times = timesOf(this.#heard);
-    return times.at(-1) - times[0] > IN_STEP;
+    return times.at(-1) - times[0];
   }
 
   /** A track that has not yet moved is only slow to start. */

@@ -18,7 +18,7 @@ class LockedPlayer {
   get time() {
     const now = this.context.currentTime;
     const block = this.#run.blocks.findLast(({ at }) => at <= now);
-    return block ? block.from + Math.min(now - block.at, block.seconds) : this.#run.from;
+    return block ? Math.min(block.from + Math.min(now - block.at, block.seconds), data.duration) : this.#run.from;
   }
 
   hear(volumes) {

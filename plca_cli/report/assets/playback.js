@@ -12,7 +12,7 @@ const playback = {
   }),
 
   get time() {
-    return this.isPlaying ? Math.min(this.player.time, data.duration) : state.time;
+    return this.isPlaying ? this.player.time : state.time;
   },
 
   play(from = this.time, once = null) {
