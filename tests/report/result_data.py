@@ -7,6 +7,7 @@ import zlib
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import soundfile
 
 from plca_cli.analysis.piece import Piece
@@ -21,6 +22,9 @@ TONES = "separate tones.wav -k 2"
 FOREST = "separate forest.flac --example bird=bird.wav --events"
 REPAIR = "denoise interview.wav --noise 0-2 --during 4-7"
 CALL_SECONDS, CALL_HZ = 2000, 3000
+
+# For a test of what plca puts into the page, and not of what a browser does with it.
+in_one_browser = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
 def samples(path):

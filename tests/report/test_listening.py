@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
-from result_data import REPAIR, SONG, TONES, samples
+from result_data import REPAIR, SONG, TONES, in_one_browser, samples
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 
@@ -154,6 +154,7 @@ def test_stems_that_were_not_written_do_not_look_audible(report):
     assert page.heard() == ["component-02"]
 
 
+@in_one_browser
 def test_a_remix_is_played_in_place_of_its_stems(report):
     page = report(f"{TONES} --gain component-01=-6")
     assert page.heard() == ["remix"] and page.texts(".fader span") == ["−6 dB", "0 dB"]

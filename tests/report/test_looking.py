@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import soundfile
-from result_data import CALL_HZ, CALL_SECONDS, FOREST, REPAIR, SONG, TONES, write_long_page
+from result_data import CALL_HZ, CALL_SECONDS, FOREST, REPAIR, SONG, TONES, in_one_browser, write_long_page
 
 from plca_cli.io.formats.events import read_events
 
@@ -113,9 +113,22 @@ def test_a_phone(report, tmp_path, arguments):
 
 
 @pytest.mark.parametrize("samples", [1, 8000])
+@in_one_browser
 def test_silence(inputs, report, samples):
     soundfile.write(inputs / f"silence-{samples}.wav", np.zeros(samples), 8000)
     page = report(f"separate silence-{samples}.wav -k 2")
     page.press("+", "-", "i", "z")
     page.painted()
     assert page.texts(".character") == ["silent"] * 2
+
+
+@in_one_browser
+@pytest.mark.parametrize(
+    "options, stems, tracks, ticks",
+    [("-k 1", 1, 1, 0), ("-k 3 --group low=1,3", 2, 3, 4), ("-k 200 --iterations 2 --no-audio", 200, 0, 400)],
+)
+def test_other_kinds_of_run(report, options, stems, tracks, ticks):
+    page = report(f"separate tones.wav {options}")
+    counted = "['path.mean', 'path.share', 'audio', '.members input'].map((selector) => $$(selector).length)"
+    assert page.read(counted) == [stems, stems, tracks, ticks]
+    assert page.read("$('#play').hidden") == (not tracks)

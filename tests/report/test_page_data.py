@@ -11,7 +11,10 @@ import pytest
 import soundfile
 from result_data import FOREST, RATE, TONES, data_of, tile_values, unpacked, write_long_page
 
+from plca_cli.cli.commands import debleed, denoise, separate
+from plca_cli.cli.parsing import SHAPING
 from plca_cli.report.regrouping import regrouping
+from plca_cli.report.shell import FLAGS
 
 
 def blind_record(path="song.wav", **changes):
@@ -61,6 +64,13 @@ def test_a_page_follows_new_events(plca, made, tmp_path):
     scores = sorted(event[3] for event in data_of(tmp_path / "separated/forest")["events"])
     plca(*FOREST.split(), "--threshold", scores[-1])
     assert {event[3] for event in data_of(tmp_path / "separated/forest")["events"]} == {scores[-1]} != {scores[0]}
+
+
+@pytest.mark.parametrize("command", [separate, denoise, debleed])
+def test_every_option_that_shapes_the_sound_is_repeated(command):
+    options = [option for option in command.params if getattr(option, "heading", "Output") != "Output"]
+    assert {option.name for option in options} - {*SHAPING} <= {"threads", "jobs", "scheduler"}
+    assert {option.opts[0] for option in options if option.is_flag} <= {*FLAGS}
 
 
 def test_the_command_repeats_what_matters_in_a_new_folder(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from result_data import REPAIR, SONG, TONES, samples
+from result_data import REPAIR, SONG, TONES, in_one_browser, samples
 
 from plca_cli.io.formats.labels import read_labels
 
@@ -44,6 +44,7 @@ def test_examples_and_labels(report, run_shown, show, tmp_path):
         assert page.read("$('#separating .copy').disabled")
 
 
+@in_one_browser
 def test_noise_and_ranges_to_repair(report, run_shown, tmp_path):
     page = report(REPAIR)
     assert (page.read("now"), page.texts("#selection .time")) == (4, ["0:04", "0:07"])
@@ -73,6 +74,7 @@ def test_faders_give_the_mix_that_is_heard(report, run_shown, tmp_path):
     np.testing.assert_allclose(samples(*tmp_path.glob("separated/song-remix-*.wav")), np.dot(gains, stems), atol=1e-5)
 
 
+@in_one_browser
 def test_a_remix_of_one_microphone_needs_them_all(report):
     page = report("debleed host.flac guest.flac")
     page.click("#versions button", 1)
@@ -116,6 +118,7 @@ def test_space_plays_after_a_click_and_ticks_after_a_tab(report):
     [("<img src=x> #?%41&amp;'\" {{ 1 }} <!--<script> 歌 עב",) * 2, (os.fsdecode(b"-caf\xe9\n"), r"-caf\udce9\n")],
     ids=["markup", "undecodable"],
 )
+@in_one_browser
 def test_odd_file_names_stay_text(plca, inputs, show, run_shown, tmp_path, name, title):
     try:
         shutil.copy(inputs / "tones.wav", tmp_path / f"{name}.wav")
@@ -133,6 +136,7 @@ def test_odd_file_names_stay_text(plca, inputs, show, run_shown, tmp_path, name,
     np.testing.assert_allclose(samples(remix), samples(stem), atol=1e-5)
 
 
+@in_one_browser
 def test_what_came_through_a_pipe_gets_no_command_that_would_fail(report):
     page = report("separate tones.wav --guide <(echo 0 2 low)")
     page.click(".mute")

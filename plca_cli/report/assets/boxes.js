@@ -22,7 +22,9 @@ function removeBox(number) {
 function keepSelection() {
   const first = { name: "sound", use: data.shell?.verb === "denoise" ? "noise" : "example" };
   const { name, use } = state.boxes.at(-1) ?? first;
-  change({ boxes: [...state.boxes, { ...state.selection, name, use }] });
+  const event = events[state.event];
+  const eventsName = event?.start === state.selection.start && data.stems[event.stem].name;
+  change({ boxes: [...state.boxes, { ...state.selection, name: eventsName || name, use }] });
   selectBox(state.boxes.length - 1);
 }
 

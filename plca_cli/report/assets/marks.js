@@ -26,7 +26,8 @@ function drawMarks() {
     const [left, top, across, down] = frameOf(event);
     pen.fillStyle = pen.strokeStyle = data.stems[event.stem].colour;
     pen.fillRect(left, 0, across, MARK_PIXELS);
-    if (across > MARK_PIXELS) pen.strokeRect(left, top, across, down);
+    // The notes of all a score's parts would hide the picture.
+    if (across > MARK_PIXELS && (!event.pitch || state.eventSource)) pen.strokeRect(left, top, across, down);
   }
 
   pen.font = `600 11px ${getComputedStyle(canvas).fontFamily}`;
