@@ -13,6 +13,7 @@ from result_data import FOREST, RATE, TONES, data_of, tile_values, unpacked, wri
 
 from plca_cli.cli.commands import debleed, denoise, separate
 from plca_cli.cli.parsing import SHAPING
+from plca_cli.io.formats.labels import read_labels
 from plca_cli.report.regrouping import regrouping
 from plca_cli.report.shell import FLAGS
 
@@ -71,6 +72,12 @@ def test_every_option_that_shapes_the_sound_is_repeated(command):
     options = [option for option in command.params if getattr(option, "heading", "Output") != "Output"]
     assert {option.name for option in options} - {*SHAPING} <= {"threads", "jobs", "scheduler"}
     assert {option.opts[0] for option in options if option.is_flag} <= {*FLAGS}
+
+
+@pytest.mark.parametrize("name", ["x,start,end", "x;from;to", "a --> b", "0.9", '"q"', "#1"])
+def test_any_name_of_a_box_reads_back_from_the_form_that_the_page_saves(tmp_path, name):
+    (tmp_path / "labels.txt").write_text(f"1.000000\t2.000000\t{name}\n\\\t-1.000000\t900.000000\n")
+    assert read_labels(tmp_path / "labels.txt") == [(name, 1, 2, 0, 900)]
 
 
 def test_the_command_repeats_what_matters_in_a_new_folder(tmp_path, monkeypatch):

@@ -21,6 +21,7 @@ from .cells import (
     unclear_mark,
 )
 from .headings import UNITS, meaning_of, ranked_meaning, unit_of
+from .lists import EXPORTED
 
 MAX_TITLE_LINES = 100
 GAPS, SPACES = "  ", " "  # separators too: two spaces or more, and any
@@ -48,7 +49,7 @@ def find_header(lines: list[str]) -> Header | None:
     for number, text in enumerate(lines[:MAX_TITLE_LINES], 1):
         for separator in *SEPARATORS, GAPS, SPACES:
             headings = _cells(text, separator)
-            if len(headings) > 1 and not any(map(is_time, headings)):
+            if len(headings) > 1 and not any(map(is_time, headings)) and not EXPORTED.match(text):
                 kinds = set(map(meaning_of, headings))
                 if ("start" in kinds and kinds & {"end", "duration", "offset"}) or kinds >= {"offset", "duration"}:
                     header, rank = Header(number, separator, headings), ("name" in kinds, separator != SPACES)
