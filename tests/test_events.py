@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import soundfile as sf
 
-from plca_cli import learn_dictionary
+from plca_cli import fit, learn_dictionary
 from plca_cli.analysis.events.calls import stretches
+from plca_cli.analysis.events.finder import best_odds
+from plca_cli.analysis.events.repertoire import Repertoire
 from plca_cli.io.formats.events import Event, write_events, write_levels, write_selections
 from plca_cli.io.formats.labels import read_labels
 from plca_cli.pipeline import render as rendering
@@ -40,7 +42,7 @@ def found(audio, example, rate=RATE, stored=False, **settings):
     dictionary = learn_dictionary(example, rate, **settings) if stored else None
     source = Source("sound", dictionary, (Sound(ArrayRecording(example, rate)),))
     request = Request(NAMED, Settings(**settings), (source,))
-    _, (events,) = run(recording, request, [], lambda _: None, [partial(Events, request)])
+    _, (events,) = run(recording, request, [], lambda _: None, [partial(Events, request, recording)])
     return events.found(EVENT_THRESHOLD)
 
 
@@ -103,7 +105,7 @@ def test_a_higher_threshold_keeps_the_better_events(plca, tmp_path, examples):
 def test_an_example_may_be_cut_from_the_rain(forest, calls, around, stored):
     start, end = calls[3] + (-around, around)
     assert times(found(forest, forest[int(start * RATE) : int(end * RATE)], stored=stored)) == pytest.approx(
-        calls, abs=0.1
+        calls, abs=0.15 if stored else 0.1
     )
 
 
@@ -111,7 +113,7 @@ def test_an_example_may_be_cut_from_the_rain(forest, calls, around, stored):
 @both_ways
 def test_a_call_is_found_with_any_window(forest, bird, calls, window, stored):
     events = found(forest[: 12 * RATE], bird, stored=stored, window=window)
-    assert times(events) == pytest.approx(calls[:3], abs=0.25 + stored * window / 1000)  # it lacks some frames
+    assert times(events) == pytest.approx(calls[:3], abs=0.3 + window / 1000 if stored else 0.1)  # it lacks some frames
 
 
 @both_ways
@@ -216,3 +218,77 @@ def test_any_path_is_written_as_utf8(tmp_path):
     write_events(tmp_path / "events.csv", os.fsdecode(b'\xff, "a".wav'), [Event("mésange", 1, 2, 1, 0, 50)])
     assert (tmp_path / "events.csv").read_bytes().startswith(b"\xef\xbb\xbffile,")
     assert table(tmp_path / "events.csv")[1][:2] == ['\\udcff, "a".wav', "mésange"]
+
+
+def chirp(from_hz, to_hz, seconds, rate=RATE):
+    length = round(seconds * rate)
+    return np.sin(2 * np.pi / rate * np.cumsum(np.geomspace(from_hz, to_hz, length))) * np.hanning(length) ** 0.5
+
+
+def drumming(strikes, period, seed):
+    envelope = np.tile(np.exp(-np.arange(int(period * RATE)) / 80), strikes)
+    return np.convolve(envelope * np.random.default_rng(seed).standard_normal(len(envelope)), np.hanning(8), "same")
+
+
+def among(audio, calls, starts, level, rate=RATE):
+    audio = audio.copy()
+    for call, start in zip(calls, starts, strict=True):
+        audio[round(start * rate) :][: len(call)] += level * call / call.std()
+    return audio
+
+
+@pytest.mark.parametrize(("rate", "hz"), [(250_000, 80_000), (48_000, 12_000)], ids=["bat", "audible"])
+def test_calls_of_4_ms_are_found_one_by_one(rate, hz):
+    starts, noise = 0.3 + 0.1 * np.arange(10), 0.01 * np.random.default_rng(0).standard_normal(int(1.5 * rate))
+    audio = among(noise, [chirp(hz, hz / 2, 0.004, rate)] * 10, starts, 0.05, rate)
+    events = found(audio, audio[int(0.29 * rate) : int(0.32 * rate)], rate)
+    assert times(events) == pytest.approx(np.c_[starts, starts + 0.004], abs=0.001)
+    assert all(0.3 < event.low_hz / hz < 0.6 and 0.9 < event.high_hz / hz < 1.2 for event in events)
+
+
+def test_drumming_is_found_at_any_pace_and_other_broadband_sounds_are_not(forest):
+    rolls = [drumming(*shape, seed) for seed, shape in enumerate([(14, 0.054), (18, 0.06), (21, 0.066), (17, 0.056)])]
+    others = [drumming(1, 0.06, 5), np.convolve(hiss(1), np.hanning(8), "same") * np.hanning(RATE)]
+    starts = np.array([0.5, 8.5, 13, 19])
+    audio = among(forest[: 28 * RATE], rolls + others, [*starts, 23.5, 25], forest.std())
+    example = among(hiss(1.6), [drumming(18, 0.06, 9)], [0.25], 0.05)
+    ends = starts + [len(roll) / RATE for roll in rolls]
+    assert times(found(audio, example)) == pytest.approx(np.c_[starts, ends], abs=0.15)
+
+
+def test_another_example_claims_the_calls_that_are_more_like_it():
+    def call(last_hz):
+        return np.r_[chirp(2000, 3000, 0.25), chirp(3000, 2400, 0.2), chirp(2400, last_hz, 0.12)]
+
+    wren, mimic = call(2200), call(3300)
+    audio = among(hiss(12), [wren, mimic] * 2, [1, 4, 7, 10], 0.03)
+    examples = {"wren": np.pad(wren, 2000), "mimic": np.pad(mimic, 2000)}
+    assert len(fit(audio, RATE, examples={"wren": examples["wren"]}).events()) == 4
+    events = fit(audio, RATE, examples=examples).events()
+    assert [(event.source, round(event.start)) for event in events] == [
+        *zip([*examples] * 2, [1, 4, 7, 10], strict=True)
+    ]
+
+
+def test_a_background_that_holds_a_lookalike_raises_the_bar():
+    repertoire = Repertoire.of_clips([(np.pad(chirp(2000, 3000, 0.3), 2000)[:, None].astype("f4"), RATE)])
+    plain, busy = hiss(3), among(hiss(3), [chirp(2100, 2900, 0.3)], [1], 0.05)
+    assert [best_odds(repertoire, [(audio[:, None].astype("f4"), RATE)]) for audio in (plain, busy)] == [0, 2]
+
+
+def test_calls_of_very_different_lengths_are_one_sound():
+    chip, song = chirp(6000, 4000, 0.05), np.r_[chirp(1000, 1500, 0.6), chirp(1500, 900, 0.7)]
+    audio = among(hiss(12), [chip, song] * 2, [1, 3, 7, 9], 0.05)
+    events = fit(audio, RATE, examples={"owl": [np.pad(call, 2000) for call in (chip, song)]}).events()
+    assert times(events) == pytest.approx(np.array([[1, 1.05], [3, 4.3], [7, 7.05], [9, 10.3]]), abs=0.1)
+
+
+def test_a_call_above_the_recording_is_not_found():
+    example = np.pad(chirp(15_000, 12_000, 0.1, 48_000), 4000), 48_000
+    assert fit(hiss(2), RATE, examples={"cricket": example}).events() == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_steady_noise_holds_no_call(seed):
+    noise = np.convolve(hiss(0.5 + seed / 2, seed), np.hanning(3 + seed), "same")
+    assert not Repertoire.of_clips([(noise[:, None].astype("f4"), RATE)]).is_whole

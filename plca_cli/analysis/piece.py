@@ -14,3 +14,4 @@ class Piece(NamedTuple):
     masks: np.ndarray  # all stems by frames by bands
     energies: np.ndarray  # of the mixture, frames by channels by bands
     activations: np.ndarray  # frames by atoms
+    heard: np.ndarray = np.empty((0, 1), np.float32)  # the mixture, samples by channels

@@ -147,7 +147,7 @@ class Fitted:
     def _events(self) -> Any:
         from ..pipeline.events import Events
 
-        _, (events,) = self._run(self._recording, [], _unheard, partial(Events, self._request))
+        _, (events,) = self._run(self._recording, [], _unheard, partial(Events, self._request, self._recording))
         return events
 
     def _run(

@@ -17,6 +17,7 @@ from ..batch.plan import leaving_no_empty_folders, plan
 from ..batch.tickets import clear_abandoned
 from ..errors import PlcaError, printable
 from ..native import threads
+from ..pipeline.call_search import with_clips
 from ..pipeline.fit import with_examples_learned
 from ..pipeline.request import Request
 from .console import say, wants_bar
@@ -62,6 +63,8 @@ def _outcomes(
         return
     with threads.limited(options["threads"]):
         request, cores = with_examples_learned(request), threads.available()
+    if request.output.events:  # a worker may not reach the examples' files
+        request = with_clips(request)
     if options["scheduler"]:
         from ..batch.cluster import run_on_cluster
 

@@ -72,7 +72,8 @@ def _render_tile(separator: Separator, wanted: Sequence[Wanted], sparse: bool, t
     tile = grid.transform.with_lulls(tile, grid.rate) if wanted else tile
     audio = [_audio(separator, tile, filtered, one) for one in wanted]
     own = slice(tile.margin, len(spectrum) - tile.margin)
-    return Piece(tile.first, tile.length, audio, masks[:, own], grid.energies(spectrum[own]), activations[own])
+    energies, heard = grid.energies(spectrum[own]), grid.transform.own_samples(tile)
+    return Piece(tile.first, tile.length, audio, masks[:, own], energies, activations[own], heard)
 
 
 def _audio(separator: Separator, tile: Tile, filtered: Callable[[int, slice], np.ndarray], one: Wanted) -> np.ndarray:

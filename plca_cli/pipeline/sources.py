@@ -32,6 +32,7 @@ class Source:
     name: str
     learned: Any = None  # a stored dictionary, or what the task has made of the examples
     examples: tuple[Sound, ...] = ()
+    clips: tuple[tuple[Any, int], ...] | None = None  # the examples' samples and rates, once events have needed them
 
     @property
     def is_from_mixture(self) -> bool:

@@ -58,7 +58,8 @@ def _fill_folder(
         folder.claim([*stems.values(), *output.extra_files])
 
     paths = {number: folder.staging / name for number, name in stems.items()}
-    record, extras = _write_stems(recording, request, paths, folder.path, [*_extras(request, output, folder)], progress)
+    starts = [*_extras(recording, request, output, folder)]
+    record, extras = _write_stems(recording, request, paths, folder.path, starts, progress)
     record["input"]["sha256"], record["fingerprint"] = digest, identity
     if earlier:
         pairs = zip(earlier["stems"], record["stems"], strict=True)
@@ -138,12 +139,14 @@ def _prefix(input_name: str, output: Output) -> str:
     return f"{Path(input_name).stem.lstrip('.') or 'input'}-" if output.prefix else ""
 
 
-def _extras(request: Request, output: Output, folder: ResultFolder) -> Iterator[Callable[[Separator], ExtraFiles]]:
+def _extras(
+    recording: Recording, request: Request, output: Output, folder: ResultFolder
+) -> Iterator[Callable[[Separator], ExtraFiles]]:
     """Each is imported only if it is wanted."""
     if output.events:
         from .events import Events
 
-        yield partial(Events, request)
+        yield partial(Events, request, recording)
     if output.model:
         from .factors import FactorsOnDisk
 

@@ -1,102 +1,117 @@
-"""The calls in an example: the short sounds that rise out of its background, on coarse bands that forgive pitch."""
+"""The calls in an example: the short sounds that rise out of its background."""
 
-import math
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...dsp.grid import Grid
 from ...dsp.smoothing import blurred, running_mean
 from ...native.arrays import dense
+from ..descriptions import edges_hz
+from .ranges import spanned
+from .spectrogram import coarse, overlaps
 
-BAND_STEP, KNEE_HZ = 0.03, 300  # coarse bands lie 3% apart, and evenly below the knee
-BACKGROUND_QUANTILE, FLUTTER = 0.2, 1.5  # steady noise seldom passes this many times its background
-CONTRAST, CLEAR_CONTRAST = 3, 8  # how many times over the background a call must rise
-REACH = 0.45  # the call is whatever rises by this part of its peak's decibels
-CALL_DEPTH, EDGE_DEPTH, SILENCE_DEPTH = 0.03, 0.15, 0.003  # of a peak's magnitude
-SYLLABLE_GAP_SECONDS, LONGEST_SECONDS = 0.12, 2.5
-MOST_CALLS, FAINTEST_CALL = 12, 0.5
-MOST_PIECES, PIECE_SECONDS = 24, 0.2
+BACKGROUND_QUANTILE, SILENCE_DEPTH = 0.2, 0.003  # the background is at least this part of the peak's magnitude
+CONTRAST, CLEAR_CONTRAST = 3, 8  # times the background: a call, and a call beyond doubt
+REACH, EDGE_DEPTH = 0.45, 0.15  # a call is what rises by this part of its peak's decibels, and ends at this part of it
+GAP_SECONDS, GAP_CYCLES = 0.2, 800  # a pause within a call is shorter than both: bats are quicker than birds
+LONGEST_SECONDS, MOST_CALLS, FAINTEST_CALL = 2.5, 12, 0.5
 RUMBLE_HZ = 200
-LONG_EXAMPLE_SECONDS, CALLS_ENERGY = 3, 0.5
 
 
-@dataclass(frozen=True)
-class Repertoire:
-    hz: np.ndarray
-    calls: list[np.ndarray]  # the loudest, each frames by bands: magnitudes, less the background
-    moments: np.ndarray  # if the sound is more than a few calls, the numbers of the example's frames that show it
-    call_seconds: tuple[float, ...] | None = None  # if `calls` are only pieces, how long the whole calls were
+class Call(NamedTuple):
+    energies: np.ndarray  # frames by bands, less the background
+    grid: Grid
+
+    @property
+    def seconds(self) -> float:
+        return len(self.energies) * self.grid.frame_seconds
+
+    @property
+    def hz(self) -> float:
+        """Its centre."""
+        return max(float(np.average(self.grid.hz, weights=self.energies.sum(0, float))), self.grid.bin_hz)
+
+
+class Example:
+    """What rises out of the background of some energies, frames by bands. Silent frames lie between clips."""
+
+    def __init__(self, energies: np.ndarray, grid: Grid) -> None:
+        self._grid, self._heard, weights = grid, np.asarray(energies.any(1)), above_rumble(grid.hz)
+        self._rise, self._levels = np.zeros_like(energies), np.zeros(len(energies))
+        self._runs, self._is_ambiguous, self.contrast = np.empty((0, 2), int), False, 0.0
+        if not self._heard.any():
+            return
+        magnitudes = np.sqrt(energies / grid.widths)
+        # Noise flutters as high as a faint call rises, but not over several bands and frames at once.
+        smooth = running_mean(blurred(magnitudes, 1), 3)
+        quiet = np.quantile(smooth[self._heard], BACKGROUND_QUANTILE, 0, method="lower")
+        floor = np.maximum(quiet, SILENCE_DEPTH * (smooth * weights).max())
+        contrast = smooth / floor * weights
+        rise = np.maximum(magnitudes - floor, 0) * (contrast > contrast.max() ** REACH)
+        if not rise.any():
+            return
+        self._rise = np.square(rise) * grid.widths
+        # Only what noise could not be says where a call starts and ends.
+        is_sure = contrast >= min(CONTRAST, 0.8 * contrast.max())
+        self._levels = np.linalg.norm(rise / floor * weights * is_sure, axis=1)
+        self._runs = stretches(self._is_on, grid.frames_in(min(GAP_SECONDS, GAP_CYCLES / Call(self._rise, grid).hz)))
+        for run in self._runs:  # less a raindrop that fell just before or after
+            run[:] = run[0] + np.array(spanned(np.square(self._levels[slice(*run)])))
+        # A long example that is mostly background may be a machine that clanks: only one clear call counts in it.
+        is_long = len(energies) > grid.frames_in(LONGEST_SECONDS)
+        self._is_ambiguous = is_long and 2 * np.square(rise).sum() < np.square(magnitudes).sum()
+        self.contrast = float(contrast[~_cuts(magnitudes, floor, grid)].max(initial=0))
 
     @classmethod
-    def of(cls, magnitudes: np.ndarray, grid: Grid, bands: int, call_seconds: tuple[float, ...] | None = None) -> Self:
-        """From the lowest `bands` of a sound's examples. With `call_seconds`, they are a dictionary's stretches."""
-        top = grid.hz[bands - 1]
-        hz = KNEE_HZ * np.expm1(np.arange(BAND_STEP, np.log1p(top / KNEE_HZ) + BAND_STEP, BAND_STEP))
-        example = np.sqrt(np.square(magnitudes) @ pooling(grid, hz))
-        heard = example.any(1)
-        steady = cls(hz, [], np.flatnonzero(heard))
-        if not heard.any():
-            return steady
+    def of_magnitudes(cls, magnitudes: np.ndarray, grid: Grid) -> Self:
+        pooled = coarse(grid)
+        return cls((np.square(magnitudes) * grid.widths) @ overlaps(edges_hz(grid), edges_hz(pooled)), pooled)
 
-        floor = background(example)
-        # Noise flutters as high as a faint call rises, but not over several bands and frames at once.
-        contrast = running_mean(blurred(example / floor, 1), 3) * above_rumble(hz)
-        rise = np.maximum(example - FLUTTER * floor, 0) * (contrast > contrast.max() ** REACH)
-        # A long example that is mostly background may be a machine that clanks: only one clear call counts in it.
-        is_long = len(example) > grid.frames_in(LONG_EXAMPLE_SECONDS)
-        is_ambiguous = is_long and np.square(rise).sum() < CALLS_ENERGY * np.square(example).sum()
-        peak = contrast[~_cuts(example, floor, grid)].max(initial=0)
-        if (peak < (CLEAR_CONTRAST if is_ambiguous else CONTRAST) and not call_seconds) or not rise.any():
-            return steady
+    def calls(self, most: int = MOST_CALLS) -> list[Call]:
+        """The clearest, unless one is too long to be a call."""
+        most = (1 if self._is_ambiguous else most) * self._stands_out
+        calls = self._clearest(self._runs, most, FAINTEST_CALL)
+        return calls if all(call.seconds <= LONGEST_SECONDS for call in calls) else []
 
-        rise = np.maximum(rise - CALL_DEPTH * rise.max(), 0)
-        levels = np.linalg.norm(rise / floor * above_rumble(hz), axis=1)
-        is_on, longest = levels > EDGE_DEPTH * levels.max(), grid.frames_in(LONGEST_SECONDS)
-        if call_seconds is None:
-            found = stretches(is_on, grid.frames_in(SYLLABLE_GAP_SECONDS))
-            calls = [rise[run] for run in _clearest(levels, found, 1 if is_ambiguous else MOST_CALLS, FAINTEST_CALL)]
-            calls = calls if max(map(len, calls)) <= longest else []
-        else:
-            found = np.array([_trimmed(is_on, *run) for run in stretches(heard, 0) if is_on[slice(*run)].any()])
-            most = min(sum(math.ceil(seconds / PIECE_SECONDS) for seconds in call_seconds), MOST_PIECES)
-            calls = [rise[run] for run in _clearest(levels, found, most, EDGE_DEPTH)]
-        are_all = bool(calls) and (is_ambiguous or np.diff(found).sum() <= longest)
-        loudness = np.linalg.norm(rise, axis=1) * (not are_all)
-        return cls(hz, calls, np.flatnonzero(loudness > EDGE_DEPTH * loudness.max()), call_seconds)
+    def pieces(self, most: int) -> list[Call]:
+        """What sounds in each stretch between silent frames."""
+        is_on = self._is_on
+        sounding = (start + np.flatnonzero(is_on[start:stop]) for start, stop in stretches(self._heard, 0))
+        return self._clearest(np.array([(on[0], on[-1] + 1) for on in sounding if len(on)]), most, EDGE_DEPTH)
 
+    @property
+    def is_brief(self) -> bool:
+        return self._is_ambiguous or bool(self._is_on.sum() * self._grid.frame_seconds <= LONGEST_SECONDS)
 
-def _clearest(levels: np.ndarray, found: np.ndarray, most: int, faintest: float) -> list[slice]:
-    """The clearest of the runs that were `found`."""
-    strengths = np.array([np.linalg.norm(levels[start:stop]) for start, stop in found])
-    return [slice(*found[n]) for n in np.argsort(-strengths)[:most] if strengths[n] > faintest * strengths.max()]
+    @property
+    def is_calls(self) -> bool:
+        """Not speech, music or a machine: it sounds briefly, or for less time than it pauses."""
+        return bool(self.calls() and (self.is_brief or 2 * np.diff(self._runs).sum() < self._heard.sum()))
 
+    @property
+    def moments(self) -> np.ndarray:
+        """The numbers of the frames that show the sound."""
+        loudness = np.sqrt(self._rise.sum(1))
+        return np.flatnonzero(loudness > EDGE_DEPTH * loudness.max() if self._stands_out else self._heard)
 
-def _trimmed(is_on: np.ndarray, start: int, stop: int) -> tuple[int, int]:
-    """A run, less the frames at each end that are off."""
-    on = start + np.flatnonzero(is_on[start:stop])
-    return on[0], on[-1] + 1
+    @property
+    def _stands_out(self) -> bool:
+        return self.contrast >= (CLEAR_CONTRAST if self._is_ambiguous else CONTRAST)
+
+    @property
+    def _is_on(self) -> np.ndarray:
+        return self._levels > EDGE_DEPTH * self._levels.max()
+
+    def _clearest(self, runs: np.ndarray, most: int, faintest: float) -> list[Call]:
+        strengths = np.array([np.linalg.norm(self._levels[start:stop]) for start, stop in runs])
+        chosen = [n for n in np.argsort(-strengths)[:most] if strengths[n] > faintest * strengths.max()]
+        return [Call(self._rise[slice(*runs[n])].copy(), self._grid) for n in chosen]
 
 
 def above_rumble(hz: np.ndarray) -> np.ndarray:
     """Weights that fade out the lowest frequencies, where wind, traffic and handling all sound alike."""
     return dense(hz / np.hypot(hz, RUMBLE_HZ))
-
-
-def background(magnitudes: np.ndarray) -> np.ndarray:
-    """Each band's level between sounds. Digital silence is a gap in the recording, and does not count."""
-    heard = magnitudes[magnitudes.any(1)]
-    rank = int(BACKGROUND_QUANTILE * len(heard))
-    return np.maximum(np.partition(heard, rank, axis=0)[rank], SILENCE_DEPTH * heard.max())
-
-
-def pooling(grid: Grid, hz: np.ndarray) -> np.ndarray:
-    """Bands by coarse bands: weights that average under a bell around each of `hz`."""
-    distances = np.square(np.log((KNEE_HZ + grid.hz[:, None]) / (KNEE_HZ + hz)) / BAND_STEP)
-    distances -= distances.min(0)  # so that a short window, with few bins, leaves no coarse band empty
-    weights = np.exp(-distances) * (distances < 6) * grid.widths[:, None]
-    return (weights / weights.sum(0)).astype(np.float32)
 
 
 def stretches(is_on: np.ndarray, gap: int) -> np.ndarray:
@@ -106,7 +121,7 @@ def stretches(is_on: np.ndarray, gap: int) -> np.ndarray:
     return np.column_stack([np.r_[starts[:1], starts[apart + 1]], np.r_[stops[apart], stops[-1:]]])
 
 
-def _cuts(example: np.ndarray, floor: np.ndarray, grid: Grid) -> np.ndarray:
+def _cuts(magnitudes: np.ndarray, floor: np.ndarray, grid: Grid) -> np.ndarray:
     """The frames in which a clip's edge cuts a steady sound. That splashes into other bands, but adds no energy."""
-    near_edge = running_mean(example.max(1, keepdims=True) == 0, 2 * grid.transform.reach + 3)[:, 0] > 0
-    return near_edge & (np.linalg.norm(example, axis=1) < FLUTTER * np.linalg.norm(floor))
+    near_edge = running_mean(magnitudes.max(1, keepdims=True) == 0, 2 * grid.transform.reach + 3)[:, 0] > 0
+    return near_edge & (np.linalg.norm(magnitudes, axis=1) < CONTRAST / 2 * np.linalg.norm(floor))

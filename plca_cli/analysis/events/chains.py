@@ -1,67 +1,78 @@
 """Finding calls that a dictionary holds only in pieces, in no order. The recording supplies the order.
 
 Wherever one piece fits, a template is grown from it by matching pursuit: on either side, the unused piece that explains
-most. Once it is as long as one of the sound's calls, it is scored as that call would be.
+most. Once it is as long as one of the sound's calls, it is judged as that call would be.
 """
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .templates import CHANCE_CORRELATION, PACES, PITCHES, Match, Templates, correlations, peaks, projections
+from .templates import (
+    CHANCE_CORRELATION,
+    PITCHES,
+    QUIET,
+    Candidate,
+    Templates,
+    correlations,
+    flanked,
+    peaks,
+    projections,
+)
 
 PAUSE_SECONDS = 0.2  # the most between two pieces: the frames that a dictionary leaves out, and a gap between syllables
-ROOM = 1.4  # a template may be this much longer than a call: for a slow pace, and for pieces that are placed loosely
+ROOM = 1.3  # a template may be this much longer than a call: for a slow pace, and for pieces that are placed loosely
+
+Chain = list[tuple[int, int]]  # each piece's first step, and its number
 
 
 class Chains(Templates):
-    def __init__(self, pieces: Sequence[np.ndarray], step_seconds: float, call_seconds: Sequence[float]) -> None:
-        super().__init__(pieces, step_seconds)
-        self._choices = len(call_seconds)
-        self._lengths = np.array([variant.shape[1] for variant in self._variants])
-        self._pauses = np.c_[: round(PAUSE_SECONDS / step_seconds) + 1]
+    def __init__(self, pieces: Sequence[np.ndarray], frame_seconds: float, call_seconds: Sequence[float]) -> None:
+        super().__init__(pieces)
+        step_seconds = self.step * frame_seconds
+        self._lengths = np.array([piece.shape[1] for piece in self._coarse])
         self._limits = np.unique(np.ceil(ROOM * np.array(call_seconds) / step_seconds).astype(int))
-        self.longest = max(self.longest, self._limits[-1] + 2 * self._quiet)
+        self._pauses = np.c_[: min(round(PAUSE_SECONDS / step_seconds), self._limits[-1]) + 1]
+        self.longest = max(self.longest, self._limits[-1] + 2 * QUIET)
 
-    def _matches(self, features: np.ndarray, expected: list[np.ndarray]) -> Iterator[Match]:
-        """Each piece of a call starts a template for it. Only the best counts, since a worse one may run over."""
-        taken = np.zeros(len(features), bool)
-        for match in sorted(self._candidates(features, expected), key=lambda match: -match.score):
-            steps = match.start + np.flatnonzero(match.call.any(1))
-            if taken[steps].mean() < 0.5:
-                taken[steps[0] : steps[-1] + 1] = True
-                yield match
-
-    def _candidates(self, features: np.ndarray, expected: list[np.ndarray]) -> Iterator[Match]:
+    def _candidates(self, features: np.ndarray, expected: list[np.ndarray]) -> Iterator[Candidate]:
         explained, seeds = np.zeros((2, len(features), len(expected), len(PITCHES)), np.float32)  # by start
-        for variant, piece in enumerate(expected):
+        for number, piece in enumerate(expected):
             found = projections(features, piece)
-            explained[: len(found), variant] = found
-            seeds[: len(found), variant] = found * (correlations(features, piece) > CHANCE_CORRELATION)
+            explained[: len(found), number] = found
+            seeds[: len(found), number] = found * (correlations(features, piece) > CHANCE_CORRELATION)
         for start in peaks(seeds.max((1, 2))):
-            variant, pitch = divmod(int(seeds[start].argmax()), len(PITCHES))
-            chains = self._grown(start, variant, explained[..., pitch], [piece[pitch] for piece in expected])
-            yield max((self._match(features, *chain) for chain in chains), key=lambda match: match.score)
+            number, pitch = divmod(int(seeds[start].argmax()), len(PITCHES))
+            chains = self._grown(start, number, explained[..., pitch])
+            best = max((self._candidate(features, expected, chain, pitch) for chain in chains), key=lambda one: one[0])
+            if best.correlation > CHANCE_CORRELATION:
+                yield best
 
-    def _grown(
-        self, start: int, variant: int, explained: np.ndarray, pieces: list[np.ndarray]
-    ) -> Iterator[tuple[int, np.ndarray]]:
-        """From one piece, a template of each call's length with its start. `explained` is starts by variants."""
-        chain, variants = pieces[variant], np.arange(len(pieces))
-        unused = variants // len(PACES) != variant // len(PACES)
+    def _grown(self, start: int, number: int, explained: np.ndarray) -> Iterator[Chain]:
+        """From one piece, a chain of each call's length. `explained` is starts by pieces."""
+        chain, stop, numbers = [(start, number)], start + self._lengths[number], np.arange(len(self._lengths))
+        unused = numbers != number
         for limit in self._limits:
-            while (allowed := unused & (len(chain) + self._pauses + self._lengths <= limit)).any():
-                before, after = start - self._pauses - self._lengths, start + len(chain) + self._pauses
-                starts = np.stack(np.broadcast_arrays(before, after))
-                gains = np.where(allowed, explained[starts.clip(0, len(explained) - 1), variants], -1)
-                is_after, pause, variant = map(int, np.unravel_index(gains.argmax(), gains.shape))
-                parts = [pieces[variant], np.zeros((pause, chain.shape[1]), np.float32), chain]
-                start = min(start, starts[is_after, pause, variant])
-                chain = np.vstack(parts[::-1] if is_after else parts)
-                unused &= variants // len(PACES) != variant // len(PACES)
-            yield start, chain
+            while (allowed := unused & (stop - start + self._pauses + self._lengths <= limit)).any():
+                starts = np.stack(np.broadcast_arrays(start - self._pauses - self._lengths, stop + self._pauses))
+                gains = np.where(allowed, explained[starts.clip(0, len(explained) - 1), numbers], -1)
+                best = np.unravel_index(gains.argmax(), gains.shape)
+                at, number = int(starts[best]), int(best[-1])
+                chain, start, stop = [*chain, (at, number)], min(start, at), max(stop, at + self._lengths[number])
+                unused[number] = False
+            yield chain
 
-    def _match(self, features: np.ndarray, start: int, chain: np.ndarray) -> Match:
-        calls, start = self._flanked(chain[None]), start - self._quiet
-        correlation = correlations(features[start : start + calls.shape[1]], calls)
-        return Match(start, calls[0], self._scores(correlation, calls.size).item())
+    def _candidate(self, features: np.ndarray, expected: list[np.ndarray], chain: Chain, pitch: int) -> Candidate:
+        (start, _), (last, number) = min(chain), max(chain)
+        stop = last + self._lengths[number]
+
+        def joined(pieces: list[np.ndarray], step: int) -> np.ndarray:
+            call = np.zeros(((stop - start) * step, features.shape[1]), np.float32)
+            for at, number in chain:
+                call[(at - start) * step :][: pieces[number].shape[1]] = pieces[number][pitch]
+            return call
+
+        around = features[max(0, start - QUIET) : stop + QUIET]
+        is_inside = len(around) == stop - start + 2 * QUIET
+        correlation = correlations(around, flanked(joined(expected, 1)[None])).item() if is_inside else 0
+        return Candidate(correlation, start, stop, joined(self._calls, self.step))

@@ -1,4 +1,4 @@
-"""Finding whole calls: each is a template, slid along the recording at several pitches and paces."""
+"""Where whole calls may be: each is slid along the recording, in coarse steps, at several pitches."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,54 +9,61 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...dsp.grid import resampled
 from ...native.arrays import power
 
-PITCHES, PACES = (0.94, 0.97, 1.0, 1.03, 1.06), (0.85, 1.0, 1.18)
-QUIET_SECONDS = 0.12  # on each side of a call, where a drone would sound too
-COMPRESSION, FAINT_RISE = 0.8, 0.1
-CHANCE_CORRELATION, BARE_CORRELATIONS = 0.3, (0.43, 0.75)  # for a score of 0, and the range for one half
-SMALLNESS, VARIETY = 3.4, 0.045  # what moves a call up that range: few band-seconds, and many calls to choose from
+PITCHES = (0.91, 0.94, 0.97, 1.0, 1.03, 1.06, 1.09)
+STEPS, QUIET = 12, 3  # in a call, and on each side of it, where a drone would sound too
+COMPRESSION, CHANCE_CORRELATION = 0.4, 0.3
 
 
-class Match(NamedTuple):
-    start: int
-    call: np.ndarray  # steps by bands
-    score: float
+class Candidate(NamedTuple):
+    correlation: float
+    start: int  # a step
+    stop: int
+    call: np.ndarray  # energies, frames by bands
 
 
 class Templates:
-    def __init__(self, calls: Sequence[np.ndarray], step_seconds: float) -> None:
-        """Each call is `PITCHES` by steps by bands."""
-        self._variants = [_paced(call, pace) for call in calls for pace in PACES]
-        self._choices, self._step_seconds = len(calls), step_seconds
-        self._quiet = max(1, round(QUIET_SECONDS / step_seconds))
-        self.longest = max(variant.shape[1] for variant in self._variants) + 2 * self._quiet  # in steps
+    def __init__(self, calls: Sequence[np.ndarray]) -> None:
+        """Each call is `PITCHES` by frames by bands."""
+        self.step = max(1, round(np.median([call.shape[1] for call in calls]) / STEPS))
+        self._calls = list(calls)
+        self._coarse = [
+            power(in_steps(call.swapaxes(0, 1), self.step).swapaxes(0, 1), COMPRESSION) for call in self._calls
+        ]
+        self.longest = max(call.shape[1] for call in self._coarse) + 2 * QUIET  # in steps
 
-    def matches(self, rise: np.ndarray, weights: np.ndarray) -> Iterator[Match]:
-        """`rise` is steps by bands, with `longest` silent steps at each end. `weights` scale the calls' bands."""
-        expected = [power(variant * weights, COMPRESSION) for variant in self._variants]
-        return self._matches(power(rise, COMPRESSION), expected)
+    def candidates(self, rise: np.ndarray, weights: np.ndarray) -> Iterator[Candidate]:
+        """`rise` is steps by bands, with `longest` silent steps at each end. `weights` scale the calls' bands.
 
-    def _matches(self, features: np.ndarray, expected: list[np.ndarray]) -> Iterator[Match]:
-        for calls in map(self._flanked, expected):
-            by_pitch = correlations(features, calls)
-            scores = self._scores(by_pitch.max(1), calls[0].size)
-            for start in peaks(scores):
-                yield Match(start, calls[by_pitch[start].argmax()], scores[start])
+        Of those that mostly overlap, only the best counts.
+        """
+        expected = [call * weights**COMPRESSION for call in self._coarse]
+        taken = np.zeros(len(rise), bool)
+        for one in sorted(self._candidates(power(rise, COMPRESSION), expected), key=lambda one: -one.correlation):
+            if taken[one.start : one.stop].mean() < 0.5:
+                taken[one.start : one.stop] = True
+                yield one
 
-    def _flanked(self, calls: np.ndarray) -> np.ndarray:
-        return np.pad(calls, ((0, 0), (self._quiet, self._quiet), (0, 0)))
+    def _candidates(self, features: np.ndarray, expected: list[np.ndarray]) -> Iterator[Candidate]:
+        for calls, coarse in zip(self._calls, expected, strict=True):
+            by_pitch = correlations(features, flanked(coarse))
+            best = by_pitch.max(1)
+            for at in peaks(best * (best > CHANCE_CORRELATION)):
+                yield Candidate(best[at], at + QUIET, at + QUIET + coarse.shape[1], calls[by_pitch[at].argmax()])
 
-    def _scores(self, correlations: np.ndarray, cells: int) -> np.ndarray:
-        """A small template, or one of many, correlates better by chance, and so must correlate better to score."""
-        easiest, hardest = BARE_CORRELATIONS
-        bare = min(easiest + SMALLNESS / (cells * self._step_seconds) + VARIETY * np.log(self._choices), hardest)
-        return np.interp(correlations, [CHANCE_CORRELATION, bare, 1], [0, 0.5, 1])
+
+def in_steps(frames: np.ndarray, step: int) -> np.ndarray:
+    return np.add.reduceat(frames, np.arange(0, len(frames), step)) / np.float32(step)
+
+
+def flanked(calls: np.ndarray) -> np.ndarray:
+    return np.pad(calls, ((0, 0), (QUIET, QUIET), (0, 0)))
 
 
 def correlations(features: np.ndarray, templates: np.ndarray) -> np.ndarray:
-    """Starts by templates: Pearson's correlation, lowered where the features are too faint to mean anything."""
+    """Starts by templates: Pearson's correlation."""
     span, bands = templates.shape[1:]
     sums, squares = (np.convolve(values.sum(1), np.ones(span), "valid") for values in (features, features**2))
-    spreads = np.sqrt(squares - sums**2 / (span * bands) + FAINT_RISE**2 * span * bands)
+    spreads = np.sqrt(np.maximum(squares - sums**2 / (span * bands), 0) + 1)  # or silence would divide by zero
     return projections(features, templates - templates.mean((1, 2), keepdims=True)) / spreads[:, None]
 
 
@@ -75,9 +82,9 @@ def unit(rows: np.ndarray) -> np.ndarray:
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30)
 
 
-def _paced(call: np.ndarray, pace: float) -> np.ndarray:
-    """`call`, lasting `pace` times as long."""
-    steps = call.shape[1]
-    times = np.linspace(0, steps - 1, max(1, round(pace * steps)))
-    padded = np.pad(call.swapaxes(1, 2), ((0, 0), (0, 0), (0, 1)))  # one step alone cannot be interpolated
-    return resampled(padded, np.arange(steps + 1), times).swapaxes(1, 2)
+def paced(call: np.ndarray, pace: float) -> np.ndarray:
+    """`call`, which is pitches by frames by bands, lasting `pace` times as long."""
+    frames = call.shape[1]
+    times = np.linspace(0, frames - 1, max(1, round(pace * frames)))
+    padded = np.pad(call.swapaxes(1, 2), ((0, 0), (0, 0), (0, 1)))  # one frame alone cannot be interpolated
+    return np.ascontiguousarray(resampled(padded, np.arange(frames + 1), times).swapaxes(1, 2))

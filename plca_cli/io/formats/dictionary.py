@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...analysis.events.calls import LONGEST_SECONDS, MOST_CALLS, Repertoire
+from ...analysis.events.calls import LONGEST_SECONDS, MOST_CALLS, Example
 from ...dsp.grid import Grid
 from ...errors import PlcaError, UsageError
 from ...models.named.dictionary import LearnedSound, learn_atoms
@@ -42,8 +42,8 @@ class Dictionary(LearnedSound):
     @classmethod
     def of(cls, magnitudes: np.ndarray, grid: Grid, level: float | None, settings: Settings, **facts: Any) -> Self:
         """From frames in order. Only the lengths of calls are taken from those: atoms would bridge the gaps."""
-        calls = Repertoire.of(magnitudes, grid, grid.bands).calls
-        call_seconds = tuple(sorted(round(len(call) * grid.frame_seconds, 3) for call in calls))
+        calls = Example.of_magnitudes(magnitudes, grid).calls()
+        call_seconds = tuple(sorted(round(call.seconds, 3) for call in calls))
         examples = unordered_stretches(magnitudes, grid.analysis)
         atoms = learn_atoms(examples, grid.widths, settings)
         return cls(grid.analysis, grid.rate, grid.hz, atoms, examples, level, call_seconds, **facts)
