@@ -7,7 +7,7 @@ import numpy as np
 
 from ...dsp.grid import Grid
 from ..descriptions import edges_hz
-from .calls import Call
+from .calls import RUMBLE_HZ, Call
 from .ranges import TAIL
 from .repertoire import Clips, Repertoire
 from .search import Search, Sighting
@@ -80,14 +80,19 @@ def unclaimed(boxes: np.ndarray, rivals: Sequence[np.ndarray]) -> np.ndarray:
     middles = (boxes["start"] + boxes["end"]) / 2
     for others in filter(len, rivals):
         other = others[(others["start"].searchsorted(middles) - 1).clip(0)]  # the one that may cover the middle
-        is_within = _covered(boxes, other, "start", "end") & _covered(boxes, other, "low_hz", "high_hz")
+        times, pitches = ([_extents(one)[axis] for one in (boxes, other)] for axis in (0, 1))
+        is_within = _covered(*times) & _covered(*pitches)
         is_kept &= ~(is_within & (other["odds"] > boxes["odds"]))
     return boxes[is_kept]
 
 
-def _covered(boxes: np.ndarray, others: np.ndarray, low: str, high: str) -> np.ndarray:
-    common = np.minimum(boxes[high], others[high]) - np.maximum(boxes[low], others[low])
-    return 2 * common > boxes[high] - boxes[low]
+def _extents(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In time and in pitch. In hertz, a hi-hat would cover most of a snare."""
+    return np.stack([boxes["start"], boxes["end"]]), np.log(RUMBLE_HZ + np.stack([boxes["low_hz"], boxes["high_hz"]]))
+
+
+def _covered(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return 2 * (np.minimum(own[1], other[1]) - np.maximum(own[0], other[0])) > own[1] - own[0]
 
 
 def _share_below(call: Call, hz: float) -> float:
