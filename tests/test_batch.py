@@ -250,7 +250,7 @@ def test_events_are_joined_in_input_order(plca, tmp_path):
     plca("separate", "b.wav", "a.wav", *options)
     plca("separate", "b.wav", "gone.wav", "c.wav", "a.wav", *options, status=1)
     header, *events = rows("separated")
-    assert header == ["file", "source", "start", "end", "score"]
+    assert header == ["file", "source", "start", "end", "score", "low_hz", "high_hz"]
     assert events == [row for name in "bca" for row in rows(f"separated/{name}")[1:]]
     assert list(dict.fromkeys(row[0] for row in events)) == ["b.wav", "c.wav", "a.wav"]
 
