@@ -35,7 +35,7 @@ def last_unnamed(case, **options):
 
 def random_grouping(case):
     """As many components as --sources fits atoms, dealt into two groups by lot."""
-    from plca_cli.models.blind.separator import ATOMS
+    from plca_cli.models.blind.atoms import ATOMS
 
     lot = np.random.default_rng(len(case.name)).permutation(ATOMS)[: ATOMS // 2] + 1
     return list(plca_cli.separate(case.mix, case.rate, ATOMS, groups={"drawn": lot.tolist()}).values())

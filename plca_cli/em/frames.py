@@ -70,10 +70,14 @@ class Frames:
         """For each row of the features, the activations of the last stack that starts at or before it."""
         return activations[(np.searchsorted(self.starts, np.arange(len(self.features)), "right") - 1).clip(0)]
 
-    def unstack(self, activations: np.ndarray, spectra: np.ndarray) -> np.ndarray:
-        """What these components predict, rows by bands, with the estimates of overlapping stacks added up."""
+    def lagged(self, activations: np.ndarray) -> np.ndarray:
+        """For each row of the features, the quanta of every frame of every atom that falls on it."""
         quanta = activations * self.totals.astype(np.float32)[:, None]
-        lagged = np.zeros((len(self.features), len(spectra), self.span), np.float32)
+        lagged = np.zeros((len(self.features), quanta.shape[1], self.span), np.float32)
         for slot in range(self.span):
             lagged[slot:, :, slot][self.starts] = quanta
-        return lagged.reshape(len(self.features), len(spectra) * self.span) @ spectra.reshape(-1, self.bands)
+        return lagged.reshape(len(self.features), quanta.shape[1] * self.span)
+
+    def unstack(self, activations: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+        """What these components predict, rows by bands, with the estimates of overlapping stacks added up."""
+        return self.lagged(activations) @ spectra.reshape(-1, self.bands)

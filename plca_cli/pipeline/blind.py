@@ -7,8 +7,8 @@ from ..dsp.grid import Grid
 from ..errors import UsageError
 from ..io.formats.run import Record
 from ..models.base import Separator
-from ..models.blind import character
-from ..models.blind.separator import fit_blind
+from ..models.blind.separator import fit_blind, fit_whole_atoms
+from ..models.blind.traits import measure
 from ..settings import COMPONENTS, MAX_STEMS, REST
 from .recordings import Recording
 from .request import Request
@@ -29,17 +29,17 @@ def sources(request: Request) -> list[str]:
 
 
 def fit_components(recording: Recording, grid: Grid, request: Request) -> Separator:
-    sample = sample_of(recording, grid, character.measure, SAMPLE_SECONDS)
+    sample = sample_of(recording, grid, measure, SAMPLE_SECONDS)
     return fit_blind(grid, sample, request.settings, _groups(request))
 
 
 def fit_textbook(recording: Recording, grid: Grid, request: Request) -> Separator:
     sample = sample_of(recording, grid, magnitudes_only, SAMPLE_SECONDS)
-    return fit_blind(grid, sample, request.settings, _groups(request), plain=True)
+    return fit_whole_atoms(grid, sample, request.settings, _groups(request))
 
 
 def fit_sources(recording: Recording, grid: Grid, request: Request) -> Separator:
-    sample = sample_of(recording, grid, character.measure, SAMPLE_SECONDS)
+    sample = sample_of(recording, grid, measure, SAMPLE_SECONDS)
     return fit_blind(grid, sample, request.settings, {name: [z] for z, name in enumerate(request.stems)})
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 SETTLING_STEPS = 8
+FAINTEST = 0.05  # of a point's largest share; a smaller one is not worth rendering
 
 
 class _Cut(NamedTuple):
@@ -24,14 +25,28 @@ def cluster(points: np.ndarray, masses: np.ndarray, count: int) -> np.ndarray:
     return _settle(points, masses, [cut.group for cut in cuts])
 
 
+def shared(points: np.ndarray, masses: np.ndarray, belongs: np.ndarray) -> np.ndarray:
+    """A point between groups is shared among them, by its posterior under Gaussians a quarter as spread as they are."""
+    distances = _distances(points, masses, belongs)
+    spread = np.average((distances * belongs).sum(0) + np.square(points).sum(1), weights=masses)
+    weights = np.exp((distances.min(0) - distances) / max(spread / 2, 1e-9))
+    weights = np.maximum(weights * (weights > FAINTEST), belongs)
+    return weights / weights.sum(0)
+
+
+def _distances(points: np.ndarray, masses: np.ndarray, belongs: np.ndarray) -> np.ndarray:
+    """Groups by points: squared, from each group's centre, less each point's own squared length."""
+    centres = (belongs * masses) @ points / (belongs @ masses)[:, None]
+    return np.square(centres).sum(1)[:, None] - 2 * centres @ points.T
+
+
 def _settle(points: np.ndarray, masses: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     """A few steps of k-means, stopping before a group would empty."""
     belongs = np.zeros((len(groups), len(points)), bool)
     for number, group in enumerate(groups):
         belongs[number, group] = True
     for _ in range(SETTLING_STEPS):
-        centres = (belongs * masses) @ points / (belongs @ masses)[:, None]
-        nearest = (np.square(centres).sum(1) - 2 * points @ centres.T).argmin(1) == np.c_[: len(groups)]
+        nearest = _distances(points, masses, belongs).argmin(0) == np.c_[: len(groups)]
         if not nearest.any(1).all() or np.array_equal(nearest, belongs):
             break
         belongs = nearest
@@ -42,7 +57,8 @@ def _cut(points: np.ndarray, masses: np.ndarray, group: np.ndarray) -> _Cut:
     if len(group) == 1:
         return _Cut(-1, group, ())
     offsets = (points[group] - np.average(points[group], 0, masses[group])) * np.sqrt(masses[group, None])
-    spreads, axes = np.linalg.eigh(offsets @ offsets.T)
-    order = group[np.argsort(axes[:, -1])]
-    middle = np.clip((axes[:, -1] < 0).sum(), 1, len(group) - 1)  # identical points must still part
+    spreads, axes = np.linalg.eigh(offsets.T @ offsets)
+    along = offsets @ axes[:, -1]
+    order = group[np.argsort(along)]
+    middle = np.clip((along < 0).sum(), 1, len(group) - 1)  # identical points must still part
     return _Cut(max(spreads[-1], 0), group, (order[:middle], order[middle:]))

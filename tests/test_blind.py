@@ -1,0 +1,104 @@
+"""Blind separation on the example audio. Each floor lies between the scores with and without one idea."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile as sf
+
+import plca_cli
+from plca_cli.analysis.metrics import si_sdr
+from plca_cli.models.blind import grouping, network, percussion, pieces, separator, traits
+from plca_cli.models.blind.clustering import cluster, shared
+
+AUDIO, RATE = Path(__file__).parents[1] / "examples" / "audio", 44_100
+
+
+@functools.cache
+def read(name):
+    return sf.read(AUDIO / f"{name}.flac", dtype="float32", always_2d=True)[0]
+
+
+def band(*names, channels=1):
+    """From where all of them play."""
+    return [read(f"stems/{name}")[6 * RATE :, :channels] for name in names]
+
+
+def loop(hat_gain):
+    return [read("loop-stems/kick"), read("loop-stems/snare"), hat_gain * read("loop-stems/hat")]
+
+
+def gains(truths, **options):
+    """For each source, the improvement in the stem that is nearest to it."""
+    mix = sum(truths)
+    stems = plca_cli.separate(mix, RATE, **options).values()
+    return np.array([max(si_sdr(stem, truth) for stem in stems) - si_sdr(mix, truth) for truth in truths])
+
+
+def one_register(hz):
+    return np.full((len(pieces.REGISTER_HZ), len(hz)), 1 / len(pieces.REGISTER_HZ), np.float32)
+
+
+def no_opinion(fit):
+    verdict = network.judge(fit)
+    return verdict._replace(same=0 * verdict.same)
+
+
+def panned():
+    """The piano against itself at another time, so that nothing but place tells them apart."""
+    (piano,) = band("piano")
+    return [piano * np.float32([1, 0.3]), np.roll(piano, 115_000, 0) * np.float32([0.3, 1])]
+
+
+WHOLE_BAND = functools.partial(band, "drums", "bass", "piano", "flute")
+IDEAS = {  # the sources, the options, a floor for their mean gain, and what turns the idea off
+    "registers": (WHOLE_BAND, {"sources": 4}, 0, (pieces, "registers", one_register)),
+    "the verdict on pairs": (WHOLE_BAND, {"sources": 4}, 0, (separator, "judge", no_opinion)),
+    "place": (panned, {"sources": 2}, 0, (traits, "_place", lambda fit, shares: [0 * shares] * 6)),
+    "the perceptron": (
+        lambda: [*band("drums"), sum(band("bass", "piano", "flute"))],
+        {"percussive": True},
+        0,
+        (percussion, "forward", lambda weights, cues: cues[:, 0]),
+    ),
+    "drums as one of two sources": (
+        lambda: [*band("drums"), sum(band("bass", "piano", "flute"))],
+        {"sources": 2},
+        0,
+        (grouping, "LEAST_SIDE", 1),
+    ),
+    "an allowance for quiet drums": (lambda: loop(0.1), {"k": 3}, 0, (grouping, "_drum_share", lambda *_: 0)),
+}
+
+
+@pytest.mark.parametrize("idea", IDEAS)
+def test_an_idea_earns_its_floor(idea, monkeypatch):
+    sources, options, floor, switch = IDEAS[idea]
+    with_it = gains(sources(), **options).mean()
+    monkeypatch.setattr(*switch)
+    assert with_it > floor > gains(sources(), **options).mean()
+
+
+@pytest.mark.parametrize("hat_gain, least", [(1, 16), (0.25, 23), (0.1, 23)])
+def test_each_drum_of_a_loop_gets_a_component(hat_gain, least):
+    assert gains(loop(hat_gain), k=3).min() > least
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_drums_come_out_of_the_song(channels):
+    drums, *others = WHOLE_BAND(channels=channels)
+    mix = drums + sum(others)
+    assert si_sdr(plca_cli.separate(mix, RATE, percussive=True)["percussive"], drums) - si_sdr(mix, drums) > 8.5
+
+
+def test_music_without_drums_stays_out_of_their_stem():
+    mix = sum(band("bass", "piano", "flute"))
+    assert plca_cli.separate(mix, RATE, percussive=True)["percussive"].var() < 0.01 * mix.var()
+
+
+def test_identical_points_leave_no_group_empty():
+    points, masses = np.zeros((40, 3)), np.ones(40)
+    shares = shared(points, masses, cluster(points, masses, 30))
+    assert shares.any(1).all()
+    np.testing.assert_allclose(shares.sum(0), 1)
