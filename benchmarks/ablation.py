@@ -34,16 +34,11 @@ PRIORS = {
     "sparse dictionary atoms": {"named.dictionary.SPARSITY": 1},
 }
 FREE_ATOMS = {"sparse free atoms": {"named.ensemble.FREE_SPARSITY": 1}}
-ATOMS = {"32 atoms, not 16": {"blind.separator.ATOMS": 16}, "atoms of four frames": {"blind.separator.SPAN": 1}}
-BASS = {"starting in the bass or above it": {"blind.separator.LOW_EVERY": 1, "blind.separator.LOW_HZ": 1e9}}
-STEREO_CUES = {"the pan cue": {"blind.character.PAN": 0}, "the width cue": {"blind.character.WIDTH": 0}}
-GROUPING = {"the drum cue": {"blind.character.DRUM": 0}}
-DRUM_CUES = {  # a cue's mean goes into the threshold
-    "the kick cues": {"blind.character._kick_odds": lambda atoms: 0},
-    "smoothness": {"blind.character.SMOOTH": 0, "blind.character.DRUM_THRESHOLD": -0.5},
-    "decay": {"blind.character.HELD": 0, "blind.character.DRUM_THRESHOLD": 7},
-    "treble": {"blind.character.TREBLE": 0},
-}
+ATOMS = {"32 atoms, not 16": {"blind.separator.ATOMS": 16}}
+HEDGES = {"unlike atoms apart": {"blind.grouping.TIMBRE": 0}, "far registers apart": {"blind.grouping.HEIGHT": 0}}
+STEREO_CUES = {"the pan cue": {"blind.grouping.PAN": 0}, "the width cue": {"blind.grouping.WIDTH": 0}}
+GROUPING = {"drums as one of two sources": {"blind.grouping.LEAST_SIDE": 0.5}}
+DRUM_CUES = {"the perceptron": {"blind.percussion.forward": lambda weights, cues: cues[:, 0]}}
 
 
 def placed(case, first, second):
@@ -69,8 +64,8 @@ TRIALS = {  # the corpus's task or a function that makes cases, the system, and 
     "instruments": ("instruments", plca, NAMED | STEREO_FILTER),
     "with-rest": ("instruments", lambda case, seed: plca(case, seed=seed, rest=True), REST | FREE_ATOMS),
     "last-unnamed": ("speakers", last_unnamed, NETWORK | PRIORS),
-    "blind": ("blind", plca, ATOMS),
-    "sources": ("sources", plca, GROUPING | BASS),
+    "blind": ("blind", plca, ATOMS | HEDGES),
+    "sources": ("sources", plca, GROUPING),
     "panned": (panned, plca, STEREO_CUES),
     "centred": (centred, plca, STEREO_CUES),
     "drums": ("drums", plca, DRUM_CUES),

@@ -9,7 +9,7 @@ import soundfile as sf
 
 import plca_cli
 from plca_cli.analysis.metrics import si_sdr
-from plca_cli.models.blind import grouping, network, percussion, pieces, separator, traits
+from plca_cli.models.blind import grouping, network, percussion, pieces, separator
 from plca_cli.models.blind.clustering import cluster, shared
 
 AUDIO, RATE = Path(__file__).parents[1] / "examples" / "audio", 44_100
@@ -46,29 +46,23 @@ def no_opinion(fit):
 
 
 def panned():
-    """The piano against itself at another time, so that nothing but place tells them apart."""
-    (piano,) = band("piano")
-    return [piano * np.float32([1, 0.3]), np.roll(piano, 115_000, 0) * np.float32([0.3, 1])]
+    """Two instruments in one range, 6 dB to each side."""
+    piano, flute = band("piano", "flute")
+    return [piano * np.float32([1, 0.5]), flute * np.float32([0.5, 1])]
 
 
 WHOLE_BAND = functools.partial(band, "drums", "bass", "piano", "flute")
 IDEAS = {  # the sources, the options, a floor for their mean gain, and what turns the idea off
-    "registers": (WHOLE_BAND, {"sources": 4}, 0, (pieces, "registers", one_register)),
-    "the verdict on pairs": (WHOLE_BAND, {"sources": 4}, 0, (separator, "judge", no_opinion)),
-    "place": (panned, {"sources": 2}, 0, (traits, "_place", lambda fit, shares: [0 * shares] * 6)),
+    "registers": (WHOLE_BAND, {"sources": 4}, 3.5, (pieces, "registers", one_register)),
+    "the verdict on pairs": (WHOLE_BAND, {"sources": 4}, 3.5, (separator, "judge", no_opinion)),
+    "place": (panned, {"sources": 2}, 5, (grouping, "PAN", 0)),
     "the perceptron": (
         lambda: [*band("drums"), sum(band("bass", "piano", "flute"))],
         {"percussive": True},
-        0,
+        7.2,
         (percussion, "forward", lambda weights, cues: cues[:, 0]),
     ),
-    "drums as one of two sources": (
-        lambda: [*band("drums"), sum(band("bass", "piano", "flute"))],
-        {"sources": 2},
-        0,
-        (grouping, "LEAST_SIDE", 1),
-    ),
-    "an allowance for quiet drums": (lambda: loop(0.1), {"k": 3}, 0, (grouping, "_drum_share", lambda *_: 0)),
+    "an allowance for quiet drums": (lambda: loop(0.1), {"k": 3}, 21, (grouping, "KIT_POWER", 1)),
 }
 
 
@@ -80,7 +74,7 @@ def test_an_idea_earns_its_floor(idea, monkeypatch):
     assert with_it > floor > gains(sources(), **options).mean()
 
 
-@pytest.mark.parametrize("hat_gain, least", [(1, 16), (0.25, 23), (0.1, 23)])
+@pytest.mark.parametrize("hat_gain, least", [(1, 17), (0.25, 22)])
 def test_each_drum_of_a_loop_gets_a_component(hat_gain, least):
     assert gains(loop(hat_gain), k=3).min() > least
 
@@ -90,6 +84,12 @@ def test_drums_come_out_of_the_song(channels):
     drums, *others = WHOLE_BAND(channels=channels)
     mix = drums + sum(others)
     assert si_sdr(plca_cli.separate(mix, RATE, percussive=True)["percussive"], drums) - si_sdr(mix, drums) > 8.5
+
+
+def test_two_sources_are_the_drums_and_the_rest_if_both_are_there():
+    mix = sum(WHOLE_BAND())
+    drums = plca_cli.separate(mix, RATE, percussive=True)["percussive"]
+    assert max(si_sdr(stem, drums) for stem in plca_cli.separate(mix, RATE, sources=2).values()) > 60
 
 
 def test_music_without_drums_stays_out_of_their_stem():

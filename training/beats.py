@@ -27,7 +27,9 @@ def improvised(random: Random, hits: Hits) -> np.ndarray:
         notes += [(step * number, 0, key, random.uniform(60, 127)) for number in steps[is_struck]]
     pool, pace = hits["snare"] + hits[random.choice(KIT)], 2 ** random.uniform(-0.4, 0.8)
     first = random.integers(len(pool) - 24)
-    retuned = [hit[np.arange(0, min(len(hit), len(hit) * pace) - 1, pace).astype(int)] for hit in pool[first : first + 24]]
+    retuned = [
+        hit[np.arange(0, min(len(hit), len(hit) * pace) - 1, pace).astype(int)] for hit in pool[first : first + 24]
+    ]
     return in_room(random, drummed(random, np.array(notes), retuned))
 
 

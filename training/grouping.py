@@ -62,7 +62,7 @@ def kinship(energies: torch.Tensor, is_drum: torch.Tensor) -> torch.Tensor:
 
 
 def losses(weights: Weights, batch: Lesson, chosen: np.ndarray, jitter: float = 0) -> torch.Tensor:
-    """Cross-entropies of the three verdicts. A piece counts by its share of its source, so quiet sources count fully."""
+    """Cross-entropies of the three verdicts. A piece counts by its share of its source, so that quiet ones count."""
     own, relations, log_energies, energies, is_drum = map(torch.from_numpy, batch)
     totals, energies, own = energies.sum(1), energies[:, chosen], own[:, chosen]
     own = own + jitter * weights["deviation_bias"] * torch.randn_like(own)

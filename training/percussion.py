@@ -1,6 +1,6 @@
 """Train the perceptron that has the last word in `--percussive`, on what the grouping network's weights leave.
 
-    python -m training.percussion EXCERPTS CORPUS PACKAGES
+python -m training.percussion EXCERPTS CORPUS PACKAGES
 """
 
 import itertools

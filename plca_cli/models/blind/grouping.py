@@ -5,9 +5,11 @@ import numpy as np
 from .clustering import cluster, shared
 from .network import Verdict, sigmoid
 from .pieces import Pieces
+from .traits import place
 
 AXES = 16  # that are kept of an embedding
-TIMBRE, HEIGHT = 0.7, 0.2  # how much each counts beside the network's verdict
+TIMBRE, HEIGHT, WIDTH, PAN = 0.7, 0.2, 1.5, 6.0  # how much each counts beside the network's verdict
+KIT_POWER = 0.3  # of a piece's quanta, for its weight among drums
 LEAST_SIDE = 0.1  # of the energy, for the drums or the rest to be a source
 
 
@@ -24,15 +26,18 @@ def has_drums_and_rest(pieces: Pieces, verdict: Verdict) -> bool:
 def by_source(pieces: Pieces, verdict: Verdict, count: int) -> np.ndarray:
     """k-means, among points whose distances say how unlikely two pieces are to be of one source.
 
-    The more components there are, the more they can spare for what the network may have missed, by keeping unlike
-    atoms and far registers apart.
+    A few components should follow the stereo image. The more there are, the more they can spare for what the network
+    may have missed, by keeping unlike atoms and far registers apart.
     """
     atom, register = np.divmod(pieces.order, len(pieces.registers))
-    # The drums of one kit lie tens of decibels apart, so the more there is of them, the less weight counts.
-    masses = pieces.quanta[pieces.order] ** (1 - _drum_share(pieces, verdict) / 2)
-    masses, spare = masses / masses.sum(), max(1 - 2 / count, 0)
-    hedges = np.column_stack([TIMBRE * _timbres(pieces)[atom], HEIGHT * register])
-    points = np.hstack([_embedded(sigmoid(verdict.same), masses), spare * hedges])
+    masses, spare = pieces.quanta[pieces.order], max(1 - 2 / count, 0)
+    timbres, places = TIMBRE * _timbres(pieces)[atom], np.transpose(place(pieces)[:2])[pieces.order] * [WIDTH, PAN]
+    if _drum_share(pieces, verdict) > 1 - LEAST_SIDE:  # a kit alone: each drum is broad, and some are 30 dB down
+        masses, hedges = masses**KIT_POWER, [timbres]
+    else:
+        hedges = [spare * timbres, spare * HEIGHT * register]
+    masses = masses / masses.sum()
+    points = np.column_stack([_embedded(sigmoid(verdict.same), masses), (1 - spare) * places, *hedges])
     return _by_atom(shared(points, masses, cluster(points, masses, count)), pieces)
 
 

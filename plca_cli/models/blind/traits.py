@@ -35,9 +35,9 @@ def measure(grid: Grid, spectrum: np.ndarray) -> np.ndarray:
 
 def describe(pieces: Pieces) -> Traits:
     shares, order = pieces.quanta / pieces.quanta.sum(), pieces.order
-    place, leading = _place(pieces, shares), order[:LEADERS]
-    own = np.column_stack([*_weight(pieces, shares), *_shape(pieces), *_rhythm(pieces), *_texture(pieces), *place])
-    apart = (np.tanh(8 * np.abs(cue[:, None] - cue[leading])) for cue in place[:2])
+    where, leading = place(pieces), order[:LEADERS]
+    own = np.column_stack([*_weight(pieces, shares), *_shape(pieces), *_rhythm(pieces), *_texture(pieces), *where])
+    apart = (np.tanh(8 * np.abs(cue[:, None] - cue[leading])) for cue in where[:2])
     relations = np.array([*_relations(pieces, leading), *apart], np.float32)
     return Traits(own[order].astype(np.float32), relations[:, order], np.log(pieces.energies[order]))
 
@@ -99,8 +99,9 @@ def _texture(pieces: Pieces) -> Iterator[np.ndarray]:
     yield pieces.sums(broad**2 / (broad**2 + lasting**2)) / pieces.quanta
 
 
-def _place(pieces: Pieces, shares: np.ndarray) -> list[np.ndarray]:
+def place(pieces: Pieces) -> list[np.ndarray]:
     """Its width and its pan from the mixture's own, how much each varies, and the mixture's width. Mono has zeros."""
+    shares = pieces.quanta / pieces.quanta.sum()
     if pieces.sample.measures.shape[1] == 1:
         return [np.zeros_like(shares)] * 6
     cues = pieces.sample.measures[pieces.rows, 1:].swapaxes(0, 1)
