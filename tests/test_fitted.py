@@ -111,13 +111,13 @@ def test_what_a_model_does_not_suit_is_refused(fitted):
         plca_cli.fit(MIX, RATE, guide="labels.txt").stems(MIX)
 
 
-def test_events_are_the_commands(fitted):
-    command("separate mix.wav -k 2 --events --no-audio")
+def test_events_are_the_commands():
+    command("separate mix.wav -k 3 --events --no-audio")  # one is for the hiss
     rows = [line.split("\t") for line in Path("separated/mix/labels.txt").read_text().splitlines()]
-    events = fitted.events()
+    events = plca_cli.fit(MIX, RATE, 3).events()
     assert [event.source for event in events] == [name for *_, name in rows]
     assert [event.start for event in events] == pytest.approx([float(row[0]) for row in rows], abs=1e-3)
-    assert any(event.source == "component-02" and abs(event.start - 1) < 0.2 for event in events)
+    assert any(abs(event.start - 1) < 0.2 and abs(event.end - 2) < 0.2 for event in events)
 
 
 def test_results_of_a_batch_gain_their_models():
