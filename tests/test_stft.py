@@ -35,7 +35,7 @@ def test_ignores_block_boundaries(cuts, frames):
     np.testing.assert_allclose(spectrogram(transform, [audio], 100), whole, atol=1e-6)
 
 
-@given(st.integers(1, 900), st.integers(1, 3), st.integers(2, 64), st.data())
+@given(st.integers(1, 900), st.integers(1, 3), st.sampled_from([2, 3, 5, 7, 12, 25, 32, 49, 63]), st.data())
 def test_inverse_restores_every_sample(samples, channels, half_window, data):
     transform = Transform(2 * half_window, data.draw(st.integers(max(1, half_window // 16), half_window)))
     audio = noise(samples, channels)

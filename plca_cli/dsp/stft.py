@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..native.arrays import transposed
+from ..native.fourier import ROWS, Fourier
 from ..native.spectra import overlap_add
 from .blocks import Regrouper
 from .lulls import Lulls, find_lulls
@@ -36,7 +36,8 @@ class Transform:
         phase = np.arange(window) % hop
         self.mean_square = float(np.mean(shape**2))
         self._analysis = shape.astype(np.float32)
-        self._synthesis = (shape / np.bincount(phase, shape**2)[phase] * window).astype(np.float32)
+        self._synthesis = (shape / np.bincount(phase, shape**2)[phase]).astype(np.float32)
+        self._fourier = Fourier(window)
 
     def tiles(self, blocks: Iterable[np.ndarray], frames: int, margin: int = 0) -> Iterator[Tile]:
         """Cut a stream into tiles of `frames` frames, each as soon as its samples have come. The last may be short."""
@@ -67,26 +68,21 @@ class Transform:
 
     def forward(self, tile: Tile) -> np.ndarray:
         """Frames by channels by bins, margins included, divided by the window's length."""
-        frames = sliding_window_view(transposed(tile.samples), self.window, axis=1)[:, :: self.hop].swapaxes(0, 1)
-        spectrum: np.ndarray = np.empty((*frames.shape[:2], self.window // 2 + 1), np.complex64)
-        for batch in self._batches(0, len(frames), frames.shape[1]):
-            # Without a `norm`, NumPy takes a detour through float64.
-            np.fft.rfft(np.multiply(frames[batch], self._analysis, order="C"), norm="forward", out=spectrum[batch])
-        return spectrum
+        return self._fourier.forward(transposed(tile.samples), self._analysis, self.hop)
 
     def inverse(self, tile: Tile, spectrum: Callable[[slice], np.ndarray]) -> np.ndarray:
         """The tile's own samples. `spectrum` gives any run of its frames, so that no whole copy need exist."""
         channels = tile.samples.shape[1]
-        out = np.zeros((channels, tile.length), np.float32)
+        out = np.zeros((tile.length, channels), np.float32)
         end = tile.margin + -(-(tile.length + self.window // 2 - 1) // self.hop)
         for batch in self._batches(tile.margin - self.reach + 1, end, channels):
             start = (batch.start - tile.margin) * self.hop - self.window // 2
-            frames = np.fft.irfft(spectrum(batch), self.window)
+            frames = self._fourier.inverse(spectrum(batch))
             if tile.lulls:
                 tile.lulls.hush(frames, batch.start)
             overlap_add(frames, self._synthesis, self.hop, start, out)
-        return transposed(out)
+        return out
 
     def _batches(self, start: int, stop: int, channels: int) -> Iterator[slice]:
-        size = max(4, BATCH_VALUES // (channels * self.window) // 4 * 4)  # the FFT takes four rows at a time
+        size = max(1, max(1, BATCH_VALUES // (ROWS * self.window)) * ROWS // channels)
         return itertools.starmap(slice, itertools.pairwise([*range(start, stop, size), stop]))

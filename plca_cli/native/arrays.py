@@ -16,12 +16,18 @@ def dense(values: "ArrayLike") -> np.ndarray:
     return np.ascontiguousarray(values, np.float32)
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+def aligned_empty(*shape: int) -> np.ndarray:
+    """An array that starts on a cache line, so that no vector straddles two."""
     size = math.prod(shape)
-    buffer = np.zeros(size + 16, np.float32)
+    buffer = np.empty(size + 16, np.float32)
     start = -buffer.ctypes.data % 64 // 4
     return buffer[start : start + size].reshape(shape)
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    zeros = aligned_empty(*shape)
+    zeros.fill(0)
+    return zeros
 
 
 def normalised(rows: np.ndarray, factors: np.ndarray | float = 1.0) -> np.ndarray:

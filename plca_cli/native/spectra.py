@@ -14,7 +14,6 @@ class Bands:
         if edges[0] or widths.min() < 1:
             raise ValueError("the edges of bands must rise from 0")
         self._count, self._bins = len(widths), int(edges[-1])
-        self._band_of_bin = np.repeat(np.arange(self._count, dtype=np.uint32), widths)
 
     def pooled(self, spectrum: np.ndarray, squared: bool) -> np.ndarray:
         """Magnitudes, or their squares, summed over each band. Only the last axis changes."""
@@ -33,25 +32,28 @@ class Bands:
 
     def masked(self, spectrum: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """Every channel scaled by `mask`, which is frames by bands."""
-        out, scratch = np.empty(spectrum.shape, np.complex64), np.empty(self._bins, np.float32)
-        call("spectra.apply_mask", _complex(spectrum), dense(self._in_bands(mask)), self._band_of_bin, scratch, out)
+        out, scratch = self._room_for(spectrum, mask)
+        call("spectra.apply_mask", _complex(spectrum), dense(mask), self._edges, scratch[0], out)
         return out
 
     def mixed(self, spectrum: np.ndarray, gains: np.ndarray) -> np.ndarray:
         """Two channels through complex `gains`, which are 2 by 2 by frames by bands."""
-        out = np.empty(spectrum.shape, np.complex64)
-        call("spectra.apply_matrices", _complex(spectrum), _complex(self._in_bands(gains)), self._band_of_bin, out)
+        out, scratch = self._room_for(spectrum, gains)
+        call("spectra.apply_matrices", _complex(spectrum), _complex(gains), self._edges, scratch, out)
         return out
 
-    def _in_bands(self, values: np.ndarray) -> np.ndarray:
-        if values.shape[-1] != self._count:
-            raise ValueError(f"there are {self._count} bands, not {values.shape[-1]}")
-        return values
+    def _room_for(self, spectrum: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For the result, and for two rows of gains by bin, which are filled in whole vectors."""
+        if (given := (gains.shape[-1], spectrum.shape[-1])) != (self._count, self._bins):
+            raise ValueError(f"there are {self._count} bands of {self._bins} bins, not {given[0]} of {given[1]}")
+        return np.empty(spectrum.shape, np.complex64), np.empty((2, self._bins + 8), np.complex64)
 
 
 def overlap_add(frames: np.ndarray, window: np.ndarray, hop: int, first: int, out: np.ndarray) -> None:
-    """Add windowed frames to `out` (channels by samples), the first at sample `first`, dropping what falls outside."""
-    call("spectra.overlap_add", dense(frames), dense(window), hop, first, out)
+    """Add windowed frames to `out` (samples by channels), the first at sample `first`, dropping what falls outside."""
+    if not (out.flags.c_contiguous and out.shape[1:] == frames.shape[1:2] and out.shape[1]):
+        raise ValueError(f"frames of shape {frames.shape} need a dense array of samples by as many channels")
+    call("spectra.overlap_add", dense(frames), dense(window), hop, first, out.ravel())
 
 
 def _complex(values: np.ndarray) -> np.ndarray:

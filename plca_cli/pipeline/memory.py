@@ -2,10 +2,11 @@
 
 from ..dsp.grid import Grid
 from ..errors import UsageError
+from ..native.fourier import ROWS
 from ..settings import MAX_TILE_BYTES
 from .recordings import Recording
 
-FFT_FRAMES = 12  # a transform takes four frames at least, and copies them twice
+FFT_COPIES = 3  # of the frames that a transform takes together
 MASK_COPIES = 4
 
 
@@ -19,7 +20,7 @@ def require_memory(recording: Recording, grid: Grid, stems: int = 0, context: in
     transform, channels = grid.transform, recording.info.channels
     own = fewest_frames(grid, context)
     held = own + 2 * (transform.reach + context)
-    spectra = (held + FFT_FRAMES) * channels * transform.window
+    spectra = (held * channels + FFT_COPIES * max(ROWS, channels)) * transform.window
     samples = 2 * (held + own * stems) * channels * transform.hop
     masks = MASK_COPIES * held * stems * grid.bands
     if (size := 4 * (spectra + samples + masks)) > MAX_TILE_BYTES:

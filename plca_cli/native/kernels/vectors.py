@@ -72,10 +72,6 @@ def _tile(builder: Any, arrays: list[Any], corner: tuple[Any, Any], size: tuple[
         start = builder.bitcast(array.data, cgutils.voidptr_t)
         return builder.bitcast(builder.gep(start, [offset]), kind.as_pointer())
 
-    def splat(value: Any) -> Any:
-        first = builder.insert_element(vector(ir.Undefined), value, cgutils.int32_t(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, lanes)(None))
-
     cells = {(r, v): at(out, row, column, r, v * lanes) for r in range(rows) for v in range(vectors)}
     sums = {
         key: cgutils.alloca_once_value(builder, builder.load(cell, align=4) if keep else vector(None))
@@ -84,11 +80,17 @@ def _tile(builder: Any, arrays: list[Any], corner: tuple[Any, Any], size: tuple[
     with cgutils.for_range(builder, builder.extract_value(left.shape, 1)) as depth:
         strip = [builder.load(at(right, depth.index, column, 0, v * lanes), align=4) for v in range(vectors)]
         for r in range(rows):
-            factor = splat(builder.load(at(left, row, depth.index, r, 0, vector.element)))
+            factor = splat(builder, builder.load(at(left, row, depth.index, r, 0, vector.element)), vector)
             for v in range(vectors):
                 builder.store(builder.call(multiply_add, [factor, strip[v], builder.load(sums[r, v])]), sums[r, v])
     for key, cell in cells.items():
         builder.store(builder.load(sums[key]), cell, align=4)
+
+
+def splat(builder: Any, value: Any, vector: Any) -> Any:
+    """Emit a vector of this type with `value` in every lane."""
+    first = builder.insert_element(vector(ir.Undefined), value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, vector.count)(None))
 
 
 @inlined
