@@ -111,7 +111,7 @@ def test_live_stereo_is_nearly_as_good_as_a_file():
 
 def test_a_source_whose_covariance_has_underflowed_stands_nowhere():
     """A rest that is all but silent leaves such sums: the diagonal has rounded to zero, and the rest has not."""
-    sums = np.full((1, 2, 2, 1, 40), 1e-45, complex) * (1 - stereo.IDENTITY)
+    sums = np.full((1, 4, 40), 1e-45) * (1 - stereo.IDENTITY)
     assert np.allclose(stereo._positions(sums), stereo.DIFFUSE * stereo.IDENTITY)
 
 

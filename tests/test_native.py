@@ -129,6 +129,12 @@ def test_a_warm_start_does_not_import_numba():
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
+def test_the_command_loads_a_model_only_for_its_task():
+    check = "import sys, plca_cli.cli.separating; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", check], check=True, capture_output=True, text=True).stdout.split()
+    assert not {f"plca_cli.pipeline.{task}" for task in ("named", "scoring", "denoising", "debleeding")} & {*loaded}
+
+
 def test_only_wrappers_call_kernels():
     package = Path(plca_cli.__file__).parent
     calling = re.compile(r"loader\.call\b|loader import|native\.kernels")

@@ -9,9 +9,7 @@ from typing import Any
 
 from ..errors import UsageError
 from ..io.audio.reader import AUDIO_SUFFIXES
-from ..io.formats.labels import read_labels
 from ..names import name_key
-from ..pipeline import scoring
 from ..pipeline.recordings import file_digest
 from ..pipeline.request import Request
 from ..pipeline.sounds import SoundFinder, as_during, time_ranges
@@ -51,8 +49,15 @@ def parse_request(command: str, options: dict[str, Any]) -> Request:
     settings, output = parse_settings(options), _output(options)
     finder = SoundFinder(settings.track)
     known = _example_sources("--known", options.get("known", ()), finder)
-    labels = read_labels(options["guide"]) if options.get("guide") else []
-    score = scoring.read(options["score"]) if options.get("score") else None
+    labels, score = [], None
+    if options.get("guide"):
+        from ..io.formats.labels import read_labels
+
+        labels = read_labels(options["guide"])
+    if options.get("score"):
+        from ..pipeline import scoring
+
+        score = scoring.read(options["score"])
     if command == "debleed":
         task, sources = DEBLEED, tuple[Source, ...]()
     elif command == "denoise":

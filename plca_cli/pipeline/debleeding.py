@@ -130,3 +130,8 @@ class Microphones:
     def _facts(self, room: Room, i: int, clock: Clock) -> dict[str, Any]:
         timing = {"start": round(clock.inverse().at(0), 4) + 0.0, "drift_ppm": round(clock.ppm, 1) + 0.0}
         return {"name": self._all[i].name, "role": room.role(i), **timing}
+
+
+def fit_channels(recording: Recording, grid: Grid, request: Request) -> Separator:
+    """Each channel is a microphone."""
+    return Microphones([recording]).fit(0, recording, grid, request)

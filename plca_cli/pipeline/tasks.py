@@ -1,29 +1,32 @@
 """The table of tasks. Whatever differs between them is in a row; `Task` says what each column means."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
+from typing import Any
 
-from ..dsp.grid import Grid
 from ..errors import UsageError
-from ..models.base import Separator
 from ..models.denoise.base import STEMS
 from ..models.denoise.listening import CONTEXT
 from ..settings import BLIND_ANALYSIS, DENOISE_ANALYSIS, PLAIN_ANALYSIS, Settings
-from . import blind, denoising, labelled_noise, named, scoring, ultrasound
-from .recordings import Recording
-from .request import Request, Task
+from . import blind, ultrasound
+from .request import Task
 from .sources import AUTO_NOISE, Source
 
 SURROUNDINGS = 10  # seconds, in which to learn what is to stay
 BLIND_SURROUNDINGS = 0.25  # components are spent on whatever is heard, so these only cover the frames at the ends
 
 
-def _fit_microphones(recording: Recording, grid: Grid, request: Request) -> Separator:
-    """A channel each. The reference model is imported only when it is used."""
-    from .debleeding import Microphones
+@dataclass(frozen=True)
+class Deferred:
+    """A function of this package, as `module.name`. It is imported when called: no task loads another's model."""
 
-    return Microphones([recording]).fit(0, recording, grid, request)
+    path: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        module, _, name = self.path.partition(".")
+        return getattr(import_module(f".{module}", __package__), name)(*arguments)
 
 
 COMPONENTS = Task(
@@ -55,33 +58,33 @@ SOURCES = Task(
 )
 NAMED = Task(
     "named",
-    stems=named.stems,
-    analysis=named.analysis,
-    fit=named.fit,
-    check=named.check,
-    learn=named.learn,
-    can_stream=named.can_stream,
-    known_sounds=named.known_sounds,
+    stems=Deferred("named.stems"),
+    analysis=Deferred("named.analysis"),
+    fit=Deferred("named.fit"),
+    check=Deferred("named.check"),
+    learn=Deferred("named.learn"),
+    can_stream=Deferred("named.can_stream"),
+    known_sounds=Deferred("named.known_sounds"),
     surroundings=SURROUNDINGS,
     keeps_room_tone=True,
 )
 SCORE = Task(
     "score",
-    stems=named.stems,
-    analysis=scoring.analysis,
-    fit=scoring.fit,
-    check=scoring.check,
-    learn=named.learn,
-    notes=scoring.notes,
+    stems=Deferred("named.stems"),
+    analysis=Deferred("scoring.analysis"),
+    fit=Deferred("scoring.fit"),
+    check=Deferred("scoring.check"),
+    learn=Deferred("named.learn"),
+    notes=Deferred("scoring.notes"),
 )
 DENOISE = Task(
     "denoise",
     stems=STEMS,
     analysis=DENOISE_ANALYSIS,
-    fit=denoising.fit,
-    learn=denoising.learn,
+    fit=Deferred("denoising.fit"),
+    learn=Deferred("denoising.learn"),
     suited_analysis=ultrasound.suited_analysis,
-    remarks=denoising.tell_what_was_removed,
+    remarks=Deferred("denoising.tell_what_was_removed"),
     context=CONTEXT,
     main_stem="clean",
     leftover="noise",
@@ -89,12 +92,12 @@ DENOISE = Task(
     keeps_room_tone=True,
     follows_labels=False,
 )
-LABELLED_NOISE = replace(DENOISE, fit=partial(labelled_noise.fit, NAMED))
+LABELLED_NOISE = replace(DENOISE, fit=partial(Deferred("labelled_noise.fit"), NAMED))
 DEBLEED = Task(
     "debleed",
     stems=("clean", "bleed"),
     analysis=BLIND_ANALYSIS,
-    fit=_fit_microphones,
+    fit=Deferred("debleeding.fit_channels"),
     main_stem="clean",
     leftover="bleed",
 )

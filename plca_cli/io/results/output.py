@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from ...errors import PlcaError
 from ...names import name_key
+from ...native.threads import ordered_map
 from ..disk import writing
 from ..formats.run import FORMAT_VERSION, RUN_FILE, Record, read_record
 from .edits import keep_in_place, move_aside, original_name
@@ -93,7 +94,7 @@ class ResultFolder:
         listed = (keep & set(earlier["files"])) | (spared & incoming)
         staged = {name: self.staging / name for name in self._staging.names()}
         checksums = {name: self._kept_checksum(name, earlier) for name in keep} | dict.fromkeys(spared)
-        checksums |= {name: checksum(path) for name, path in staged.items()}
+        checksums |= dict(zip(staged, ordered_map(checksum, staged.values()), strict=True))
         paths = {name: self.path / name for name in listed} | staged
         sizes = {name: paths[name].stat().st_size for name in sorted(paths) if is_stem(name)}
         record = record | {"bytes": sizes, "xxh3": dict(sorted(checksums.items()))}
