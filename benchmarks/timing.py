@@ -1,7 +1,6 @@
 """What the speed benchmarks share: inputs made from one recording, and commands timed whole."""
 
 import argparse
-import itertools
 import math
 import os
 import shutil
@@ -13,10 +12,11 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
-import soundfile as sf
 from scipy.signal import resample_poly
 
-from plca_cli.io.audio.reader import AudioFile
+from plca_cli.dsp.blocks import regrouped
+from plca_cli.io.audio.reader import AudioFile, AudioInfo
+from plca_cli.io.audio.writer import StemWriter
 from plca_cli.native import loader
 
 HERE = Path(__file__).resolve().parent
@@ -74,26 +74,12 @@ class Material:
         audio = self.samples(rate, channels)
         audio, wanted = np.roll(audio, -round(start * len(audio)), 0), round(seconds * rate)
         blocks = (audio[: wanted - done] for done in range(0, wanted, len(audio)))
-        if name.endswith(".wav"):
-            with sf.SoundFile(name, "w", rate, channels, "PCM_16") as file:
-                for block in blocks:
-                    file.write(block)
-        else:
-            _encode(name, blocks, rate, channels)
+        format = Path(name).suffix[1:]
+        bits = "16" if format == "wav" else None
+        with StemWriter(Path(name), AudioInfo(rate, channels, wanted), format, bits) as file:
+            for block in regrouped(blocks, rate):
+                file.write(block)
         return name
-
-
-def _encode(name, blocks, rate, channels):
-    import av
-
-    layout = {1: "mono", 2: "stereo"}[channels]
-    with av.open(name, "w") as file:
-        stream = file.add_stream("libmp3lame" if name.endswith(".mp3") else "aac", rate, layout=layout)
-        for block in itertools.chain.from_iterable(np.array_split(block, len(block) // rate + 1) for block in blocks):
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block.T), "fltp", layout)
-            frame.sample_rate = rate
-            file.mux(stream.encode(frame))
-        file.mux(stream.encode(None))
 
 
 @contextmanager
