@@ -26,7 +26,13 @@ ANALYSIS = Analysis(64, 16, 32)
 ANSWER = """
 import logging, numpy as np, plca_cli
 logging.basicConfig(level="INFO")
-V = np.random.default_rng(0).random((77, 300))
+from plca_cli.dsp.grid import Grid
+from plca_cli.settings import Analysis
+grid, noise = Grid(Analysis(210, 105, 8), 8000), np.random.default_rng(0).random((9000, 2), "f4")
+tile = next(grid.transform.tiles([noise], 20, 1))
+spectrum = grid.transform.forward(tile)
+spectrum = grid.masked(spectrum, np.random.default_rng(0).random((len(spectrum), grid.bands)))
+V = np.abs(grid.transform.inverse(tile, spectrum.__getitem__)).reshape(60, 300)
 print(plca_cli.decompose(V, 61, solver="em", iterations=9).log_likelihood[-1])
 """
 

@@ -14,6 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..native.arrays import dense, transposed
+from ..native.lulls import depths_below, frame_levels, hush
+
 LULL_DB = 30
 LEVEL_SECONDS = 0.006  # a level is taken over the time just past, so that it is zero right up to a hit
 EPSILON = 1e-5  # in a lull that is fainter than this, a stem has its share of the whole frame
@@ -21,33 +24,28 @@ EPSILON = 1e-5  # in a lull that is fainter than this, a stem has its share of t
 
 class Lulls(NamedTuple):
     frames: np.ndarray  # the numbers of those that have any
-    depths: np.ndarray  # d: those frames by 1 by samples
-    heard: np.ndarray  # d x: by channels by samples
-    probes: np.ndarray  # the same shape; a is their inner product with y
+    depths: np.ndarray  # d: those frames by samples
+    heard: np.ndarray  # x: by channels by samples
+    energies: np.ndarray  # the denominators of a
 
     def hush(self, frames: np.ndarray, first: int) -> None:
         """In place, on a run of a stem's frames (by channels by samples) that starts at number `first`."""
-        own = slice(*np.searchsorted(self.frames, [first, first + len(frames)]))
-        for number, depths, heard, probe in zip(*(field[own] for field in self), strict=True):
-            frame = frames[number - first]
-            frame += np.vdot(frame, probe) * heard - depths * frame
+        start, stop = self.frames.searchsorted((first, first + len(frames)))
+        if start < stop:
+            numbers, depths, heard, energies = (field[start:stop] for field in self)
+            hush(frames, numbers - first, depths, heard, energies, EPSILON)
 
 
 def find_lulls(samples: np.ndarray, window: np.ndarray, hop: int, rate: int) -> Lulls:
     """In the frames of `samples`, which are by channels."""
-    block = int(np.clip(LEVEL_SECONDS * rate / 2, 1, len(window) // 2))
-    span, whole = 2 * block, len(window) // block * block
-    powers = sliding_window_view(np.square(samples) @ np.ones(samples.shape[1], np.float32), len(window))[::hop]
-    limits = np.einsum("ts,s->t", powers, window**2 * np.float32(10 ** (-LULL_DB / 10) / (window @ window)))
-    quietest = np.einsum("tbs->tb", powers[:, :whole].reshape(len(powers), -1, block)).min(1) / span
+    block = int(min(max(LEVEL_SECONDS * rate / 2, 1), len(window) // 2))
+    span, channels = 2 * block, transposed(samples)
+    weights = window**2 * np.float32(10 ** (-LULL_DB / 10) / (window @ window))
+    powers, (limits, quietest) = frame_levels(channels, weights, hop, block)
     # Every span holds a whole block. Only the last of a silence may be shorter, at the start of a frame.
-    frames = np.flatnonzero(quietest * (powers[:, 0] > 0) < limits)
+    frames = np.flatnonzero(quietest / span * (powers[::hop][: len(limits)] > 0) < limits)
 
-    recent = np.cumsum(powers[frames], 1, dtype=np.float64)
-    recent[:, span:] -= recent[:, :-span].copy()
-    recent /= np.minimum(np.arange(1, len(window) + 1), span) * limits[frames, None]
-    depths = 1 - np.sqrt(np.minimum(recent, 1), dtype=np.float32)[:, None]
-    heard = sliding_window_view(samples, len(window), axis=0)[::hop][frames] * window
-    probes = heard * (depths + np.float32(EPSILON))
-    energies = np.einsum("tcs,tcs->t", probes, heard, dtype=np.float64)[:, None, None]
-    return Lulls(frames, depths, depths * heard, (probes / np.where(energies, energies, 1)).astype(np.float32))
+    depths = depths_below(powers, frames * hop, limits[frames], len(window), span)
+    heard = dense(sliding_window_view(channels, len(window), axis=1).swapaxes(0, 1)[frames * hop] * window)
+    energies = np.einsum("tcs,tcs->t", heard * (depths[:, None] + np.float32(EPSILON)), heard, dtype=np.float64)
+    return Lulls(frames, depths, heard, energies)

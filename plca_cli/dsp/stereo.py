@@ -12,12 +12,12 @@ A Hermitian matrix is four numbers on the axis before the bands, as `Grid.covari
 
 import numpy as np
 
-from ..native.arrays import power
+from ..native.arrays import dense, power
 from ..native.stereo import passed, wiener_filters
 from .masks import soft_masks
 from .smoothing import blurred
 
-IDENTITY = np.array([[1], [1], [0], [0]])
+IDENTITY = np.array([[1], [1], [0], [0]], np.float32)
 DIFFUSE = 0.001  # the part of every source that has no direction, which keeps the filter stable
 SMOOTHING_BANDS = 3
 LOUDNESS_POWER = 0.25  # how much more a loud moment says about where a source stands
@@ -61,9 +61,9 @@ def _directions(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _positions(sums: np.ndarray) -> np.ndarray:
-    smooth = blurred(sums, SMOOTHING_BANDS)
+    smooth = blurred(dense(sums).reshape(-1, sums.shape[-1]), SMOOTHING_BANDS).reshape(sums.shape)
     # Any fainter, and float32 has lost the diagonal of a source that is all but silent, but not the rest of its matrix.
-    return (smooth / (_trace(smooth)[:, None] + 1e-30) + DIFFUSE * IDENTITY).astype(np.float32)
+    return smooth / (_trace(smooth)[:, None] + 1e-30) + DIFFUSE * IDENTITY
 
 
 def _trace(matrices: np.ndarray) -> np.ndarray:

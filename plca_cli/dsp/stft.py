@@ -16,7 +16,7 @@ from ..native.spectra import overlap_add
 from .blocks import Regrouper
 from .lulls import Lulls, find_lulls
 
-BATCH_VALUES = 1 << 18  # samples transformed at once: few enough to stay in the cache
+BATCH_VALUES = 1 << 19  # samples transformed at once: few enough to stay in the last cache
 
 
 class Tile(NamedTuple):

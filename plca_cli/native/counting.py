@@ -69,7 +69,7 @@ class PackedSpectra:
             if gating.gate_of_stack.shape[-1] != len(self._firsts) - 1:
                 raise ValueError("each source needs a gate")
             gates = gating.open_bands.view(np.uint8), gating.gate_of_stack, self._firsts
-            call("counting.count_gated", *operands, *gates, aligned_zeros(2, GATED_TILE_ROWS, width))
+            call("gating.count_gated", *operands, *gates, aligned_zeros(2, GATED_TILE_ROWS, width))
             return Sums((current[:n] * sums[:n])[:, self._own], spectrum_sums, likelihoods)
         tile_rows = min(padded(n), padded(max(TILE_VALUES // width, min(rows, TILE_ROWS)) + 1))
         call("counting.count", *operands, aligned_zeros(tile_rows, width))

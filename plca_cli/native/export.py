@@ -56,11 +56,17 @@ def _unpacker(parameters: tuple[Any, ...]) -> Any:
             if kind == types.int64:
                 return next(words)
             array = context.make_array(kind)(context, builder)
-            data = builder.inttoptr(next(words), array.data.type)
-            shape, strides = ([next(words) for _ in range(kind.ndim)] for _ in range(2))
+            data, _, *sizes = _words_at(builder, next(words), 4)  # PyArrayObject's data, nd, dimensions and strides
+            shape, strides = (_words_at(builder, address, kind.ndim) for address in sizes)
+            data = builder.inttoptr(data, array.data.type)
             populate_array(array, data, shape, strides, kind.dtype.bitwidth // 8, meminfo=None)
             return array._getvalue()
 
         return context.make_tuple(builder, signature.return_type, [read(kind) for kind in parameters])
 
     return intrinsic(lambda context, words: (types.Tuple(parameters)(words), generate))
+
+
+def _words_at(builder: Any, address: Any, count: int) -> list[Any]:
+    start = builder.inttoptr(address, address.type.as_pointer())
+    return [builder.load(cgutils.gep(builder, start, i)) for i in range(count)]

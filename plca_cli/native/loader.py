@@ -15,7 +15,7 @@ from .signatures import Argument, Signature
 
 RETURNED = (0, -2)  # the statuses of a Numba function that came to its end
 # Every task needs these modules of `kernels`, so they share a file. Any other waits until a task needs it.
-COMMON = ("arrays", "counting", "filters", "fourier", "spectra")
+COMMON = ("arrays", "counting", "filters", "fourier", "lulls", "spectra")
 
 log = logging.getLogger(__name__)
 _loading = threading.Lock()

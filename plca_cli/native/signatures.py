@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 Argument = np.ndarray | int | float
+HEADER = object.__basicsize__
 
 
 class Parameter(NamedTuple):
@@ -30,7 +31,7 @@ class Signature:
     def __init__(self, kernel: str, declared: dict[str, str]) -> None:
         self.kernel, self._declared = kernel, declared
         self.parameters = [Parameter.of(*pair) for pair in declared.items()]
-        words = ("d" if not p.axes and p.dtype == float else "q" * (1 + 2 * len(p.axes)) for p in self.parameters)
+        words = ("d" if not p.axes and p.dtype == float else "q" for p in self.parameters)
         self._layout = struct.Struct("".join(words))
         self._check_shapes = functools.lru_cache(64)(self._compare_shapes)  # a loop brings the same ones every time
 
@@ -48,11 +49,8 @@ class Signature:
         self._check_shapes(*shapes)
 
     def packed(self, arguments: tuple[Argument, ...]) -> bytes:
-        """As words: a scalar is one; an array is its address, shape and strides."""
-        words: list[int | float] = []
-        for value in arguments:
-            words += (value.ctypes.data, *value.shape, *value.strides) if isinstance(value, np.ndarray) else (value,)
-        return self._layout.pack(*words)
+        """A word each. An array's is the address of the fields that follow its object header in NumPy's C API."""
+        return self._layout.pack(*[id(one) + HEADER if isinstance(one, np.ndarray) else one for one in arguments])
 
     def _compare_shapes(self, *shapes: tuple[int, ...]) -> None:
         lengths: dict[str, int] = {}

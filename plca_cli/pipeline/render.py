@@ -14,7 +14,7 @@ from .recordings import Recording, Stretch
 from .remix import Remix, Wanted
 
 TILE_BYTES, LARGEST_TILE_BYTES = 18_000_000, 40_000_000
-WORKING_BYTES = 200_000_000  # for all the tiles under way
+WORKING_BYTES = 200_000_000  # for all the tiles under way, but two may each take this much
 MOST_FRAMES, MARGINS = 400, 6
 LIVE_SECONDS = 0.48  # with the margin and the window, a live stem is then about 0.8 s behind
 
@@ -43,7 +43,8 @@ def render(
     frames = min(max(min(TILE_BYTES // frame_bytes, MOST_FRAMES), MARGINS * margin), LARGEST_TILE_BYTES // frame_bytes)
     frames = separator.grid.frames_in(LIVE_SECONDS) if live else frames
     frames = max(frames, fewest_frames(separator.grid, separator.context))
-    threads = 1 if live else WORKING_BYTES // ((2 * frames + margin) * frame_bytes)
+    tiles_at_once = WORKING_BYTES // ((2 * frames + margin) * frame_bytes)
+    threads = 1 if live or not tiles_at_once else max(2, tiles_at_once)
     tiles = (tile._replace(first=first + tile.first) for tile in transform.tiles(recording.blocks(), frames, margin))
     return ordered_map(functools.partial(_render_tile, separator, wanted, sparse), tiles, most=threads)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import Array, exported, inlined
-from .vectors import FLOOR, ZERO, f32, log2, product
+from .vectors import FLOOR, ZERO, log2, product
 
 OPERANDS = dict(  # noqa: C408
     features="float32[_, bands]", starts="int64[stacks]", taper="float32[span]", scales="float32[stacks]",
@@ -30,70 +30,16 @@ def count(
             for t in range(first, min(last, len(starts))):
                 observed, scale = features[starts[t] + slot], scales[t] * taper[slot]
                 if len(likelihoods):
-                    likelihoods[t] += _divide(tile[t - first], observed, scale, True)
+                    likelihoods[t] += divide(tile[t - first], observed, scale, True)
                 else:
-                    _divide(tile[t - first], observed, scale, False)
+                    divide(tile[t - first], observed, scale, False)
             product(activation_sums[first:last], tile, transposed[slot], True)
             if len(spectrum_sums):
                 product(spectrum_sums[slot], weighted[first:last].T, tile, True)
 
 
-@exported(
-    **OPERANDS, open_bands="uint8[_, bands]", gates="int64[stacks, _]", firsts="int64[_]",
-    scratch="out float32[2, _, width]",
-)  # fmt: skip
-def count_gated(
-    features: Array, starts: Array, taper: Array, scales: Array, spectra: Array, transposed: Array, activations: Array,
-    weighted: Array, activation_sums: Array, spectrum_sums: Array, likelihoods: Array, open_bands: Array, gates: Array,
-    firsts: Array, scratch: Array,
-) -> None:  # fmt: skip
-    """`count`, a source at a time, each through its gate. Source `s` has the components from `firsts[s]` on."""
-    for slot in range(len(spectra)):
-        for first in range(0, len(activations), scratch.shape[1]):
-            last = min(first + scratch.shape[1], len(activations))
-            ratio, part, gate = scratch[0, : last - first], scratch[1, : last - first], gates[first:last]
-            for t in range(len(ratio)):
-                for f in range(ratio.shape[1]):
-                    ratio[t, f] = ZERO
-            for source in range(gates.shape[1]):
-                if _is_open(gate, source):
-                    low, high = firsts[source], firsts[source + 1]
-                    product(part, activations[first:last, low:high], spectra[slot, low:high], False)
-                    for t in range(len(gate)):
-                        _pass(part[t], open_bands[gate[t, source]], ratio[t], True)
-            for t in range(len(gate)):
-                observed, scale = features[starts[first + t] + slot], scales[first + t] * taper[slot]
-                if len(likelihoods):
-                    likelihoods[first + t] += _divide(ratio[t], observed, scale, True)
-                else:
-                    _divide(ratio[t], observed, scale, False)
-            for source in range(gates.shape[1]):
-                if _is_open(gate, source):
-                    low, high = firsts[source], firsts[source + 1]
-                    for t in range(len(gate)):
-                        _pass(ratio[t], open_bands[gate[t, source]], part[t], False)
-                    product(activation_sums[first:last, low:high], part, transposed[slot, :, low:high], True)
-                    if len(spectrum_sums):
-                        product(spectrum_sums[slot, low:high], weighted[first:last, low:high].T, part, True)
-
-
 @inlined
-def _is_open(gates: Array, source: int) -> bool:
-    highest = 0
-    for t in range(len(gates)):
-        highest = max(highest, gates[t, source])
-    return highest > 0
-
-
-@inlined
-def _pass(values: Array, is_open: Array, out: Array, keep: bool) -> None:
-    """The values in open bands, added to `out` if `keep`."""
-    for f in range(len(is_open)):
-        out[f] = (out[f] if keep else ZERO) + values[f] * f32(is_open[f])
-
-
-@inlined
-def _divide(model: Array, observed: Array, scale: Any, measure: bool) -> Any:
+def divide(model: Array, observed: Array, scale: Any, measure: bool) -> Any:
     """Replace the model by observed / model, and return the log-likelihood in bits."""
     total = ZERO
     for f in range(len(observed)):

@@ -1,7 +1,7 @@
 """The E step over the notes that sound, and the sums between a note's partials and its spectra."""
 
 from . import Array, exported, inlined
-from .counting import _divide
+from .counting import divide
 from .vectors import ZERO, product
 
 LOBES = {"lobes": "float32[shapes, tunings, partials, _]", "firsts": "int64[shapes, tunings, partials]"}
@@ -24,9 +24,9 @@ def count_voices(
         _mix(voices[block], spectra, activations[block], ratio)
         for t in range(block * rows, min((block + 1) * rows, len(starts))):
             if len(likelihoods):
-                likelihoods[t] = _divide(ratio[t - block * rows], features[starts[t]], scales[t], True)
+                likelihoods[t] = divide(ratio[t - block * rows], features[starts[t]], scales[t], True)
             else:
-                _divide(ratio[t - block * rows], features[starts[t]], scales[t], False)
+                divide(ratio[t - block * rows], features[starts[t]], scales[t], False)
         for slot in range(voices.shape[1]):
             voice, low, high = voices[block, slot], slot * tunings, (slot + 1) * tunings
             if voice >= 0:
