@@ -25,7 +25,8 @@ quality: $(VENV)/installed-bench
 	$(BIN)/python -m benchmarks.quality "$(or $(CORPUS),$(error give a folder, as in make quality CORPUS=corpus))"
 
 train: $(VENV)/installed-train
-	$(BIN)/python -m training.train "$(or $(CORPUS),$(error give a folder, as in make train CORPUS=audio))"
+	$(BIN)/python -m training.train "$(or $(CORPUS),$(error give a folder, as in make train CORPUS=audio))" denoise
+	$(BIN)/python -m training.train "$(CORPUS)" refine
 
 $(VENV)/installed-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)

@@ -16,19 +16,27 @@ import numpy as np
 
 from plca_cli.models.base import Separator
 from plca_cli.models.named.discovery import RestPrior
+from plca_cli.models.named.evidence import probability
 
 from .corpus import cases
 from .quality import last_unnamed, plca
 
+
+def unrefined_shares(grid, magnitudes, evidence, *_):
+    """The product of PLCA's shares and the discriminator's."""
+    return probability(evidence.plca) * probability(evidence.discriminator)
+
+
 SEEDS = 0, 1, 2
-NETWORK = {"the mask network": {"named.discriminator.training.MOST_SOURCES": 0}}
+NETWORK = {"the mask network": {"named.separator.refined_shares": unrefined_shares}}
 NAMED = NETWORK | {
+    "the discriminator": {"named.discriminator.training.MOST_SOURCES": 0},
     "test-time transpositions": {"named.discriminator.network.TEST_SEMITONES": (0,)},
     "starting from like atoms": {"named.dictionary.CONCENTRATION": 0},
 }
 AUGMENTATION = {"transposed examples": {"named.discriminator.mixing.SEMITONES": (0,)}}
 STEREO_FILTER = {"the stereo filter": {"named.separator.NamedSeparator.filter": Separator.filter}}
-REST = {"the penalty on the rest": {"named.discovery.REST_BESIDE_SEVERAL": RestPrior(8, 0)}}
+REST = {"the penalty on the rest": {"named.discovery.REST_BESIDE_SEVERAL": RestPrior(16, 0)}}
 PRIORS = {
     "tempering": {"named.ensemble.TEMPERING": 0},
     "sparse dictionary atoms": {"named.dictionary.SPARSITY": 1},

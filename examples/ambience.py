@@ -10,7 +10,12 @@ from scipy import signal
 RATE = 16000
 
 # eSpeak NG's voice, pitch (0 to 99) and words a minute.
-VOICES = {"guest": ("en-us", 48, 160), "low": ("en-gb+m3", 28, 155), "high": ("en-us+f3", 68, 160)}
+VOICES = {
+    "guest": ("en-us", 48, 160),
+    "low": ("en-gb+m3", 28, 155),
+    "high": ("en-us+f3", 68, 160),
+    "rival": ("en-us+m1", 34, 160),
+}
 
 
 def clock(seconds: float) -> np.ndarray:

@@ -11,7 +11,7 @@ import ambience
 import music
 import numpy as np
 import soundfile
-from rooms import make_rooms
+from rooms import heard, make_rooms
 
 FULL_SCALE = 32768
 
@@ -120,6 +120,15 @@ def make_talk(folder: Path, _: np.random.Generator) -> None:
     write_mix(folder / "talk.wav", "talk-stems", stems, ambience.RATE)
 
 
+def make_quarrel(folder: Path, rng: np.random.Generator) -> None:
+    """The hard one: two voices of about one pitch, in a room that their clips were not recorded in."""
+    voices = {"low": ambience.speak(TALK["low"], "low"), "rival": ambience.speak(TALK["high"], "rival")}
+    stems = {name: at_level(heard(ambience.place([voice], [0.2], 7), 0.5, rng), -26) for name, voice in voices.items()}
+    practice = ambience.speak(" ".join(PRACTICE_TALK["high"].split()), "rival")
+    write(folder / "train" / "rival.ogg", at_level(practice, -26), ambience.RATE)
+    write_mix(folder / "quarrel.flac", "quarrel-stems", stems, ambience.RATE)
+
+
 def make_forest(folder: Path, rng: np.random.Generator) -> None:
     rate = ambience.RATE
     call_starts = [2.6, 7.1, 10.4, 16.8, 21.3, 27.9, 31.2, 36.7]
@@ -135,5 +144,7 @@ def make_forest(folder: Path, rng: np.random.Generator) -> None:
 
 if __name__ == "__main__":
     destination = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "audio"
-    for seed, make in enumerate([make_song, make_loop, make_interview, make_talk, make_forest, make_rooms]):
+    for seed, make in enumerate(
+        [make_song, make_loop, make_interview, make_talk, make_forest, make_rooms, make_quarrel]
+    ):
         make(destination, np.random.default_rng(seed))

@@ -49,8 +49,9 @@ class Analysis(NamedTuple):
 
 PLAIN_ANALYSIS = Analysis(46.44, 11.61, 0)  # 2048 and 512 samples at 44.1 kHz
 BLIND_ANALYSIS = Analysis(92.88, 46.44, 40)
+# The two mask networks are trained for these.
 DICTIONARY_ANALYSIS = Analysis(120, 40, 64)
-DENOISE_ANALYSIS = Analysis(64, 16, 42)  # the mask network is trained for this
+DENOISE_ANALYSIS = Analysis(64, 16, 42)
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,7 @@ MODELS = {
     "score": Model(tasks.SCORE, Settings(rest=False), **duet()),
     "score in stereo, taught": Model(tasks.SCORE, Settings(), ("flute",), channels=2, **duet()),
     "denoise": Model(tasks.DENOISE, Settings(), ("opening",), sounds=NOISY_SPEECH),
+    "denoise with no speech": Model(tasks.DENOISE, Settings(), ("opening",)),
     "denoise by Wiener masks": Model(tasks.DENOISE, Settings(mask="wiener"), ("opening",)),
     "denoise with no example": Model(tasks.DENOISE, Settings(), ("auto",), sounds=NOISY_SPEECH),
     "repair": Model(tasks.DENOISE, Settings(during=((1, 4.5),)), ("opening",), sounds=NOISY_SPEECH),

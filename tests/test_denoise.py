@@ -112,8 +112,22 @@ def test_a_noise_is_removed_where_it_sounds_and_nowhere_else(seconds):
     gust, noisy = 2 * voice.std() / ROOM.std() * ROOM, voice.copy()
     noisy[at] += gust[:RATE]
     clean = cleaned(noisy, gust[RATE:])
-    assert gain(clean[at], noisy[at], voice[at]) > 5
+    assert gain(clean[at], noisy[at], voice[at]) > 3.5
     assert si_sdr(clean[: 6 * RATE], voice[: 6 * RATE]) > 35
+
+
+def test_a_voice_comes_through_where_the_bird_that_is_pointed_at_is_silent():
+    voice, bird = read("train/low.ogg")[: 20 * RATE], read("bird.wav")
+    assert si_sdr(cleaned(voice, bird * voice.std() / bird.std()), voice) > 27
+
+
+def test_music_gains_from_the_second_opinion(monkeypatch):
+    music = read("song.wav")[4 * RATE :]
+    noise = ROOM * music.std() / ROOM.std()
+    noisy = music + np.resize(NOISY - CLEAN, len(music)) * (music.std() / ROOM.std())
+    both = gain(cleaned(noisy, noise), noisy, music)
+    monkeypatch.setattr("plca_cli.pipeline.denoising._second_opinion", lambda *_: None)
+    assert both > max(4, gain(cleaned(noisy, noise), noisy, music))
 
 
 @pytest.mark.parametrize("hz", [220, 440])

@@ -28,7 +28,7 @@ def tone(hz, partials=(1, 1 / 2, 1 / 3, 1 / 4, 1 / 5)):
 def described(*channels, analysis=BLIND_ANALYSIS, frames=50):
     """The description of a stem that is the whole sound."""
     grid = Grid(analysis, RATE)
-    survey = Survey(SimpleNamespace(grid=grid, names=["all"]))
+    survey = Survey(SimpleNamespace(grid=grid, names=["all"], worked=lambda first, frames: np.ones(frames, bool)))
     for tile in grid.transform.tiles([np.stack(channels, 1).astype(np.float32)], frames):
         energies = grid.energies(grid.transform.forward(tile))
         survey.add(

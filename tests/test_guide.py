@@ -54,7 +54,7 @@ def work(monkeypatch):
         names, done[:] = [*dict.fromkeys(label.name for label in labels), "rest"], 0
         features, guide = np.random.default_rng(0).random((rows, GRID.bands)), Guide(labels, names, GRID)
         scenes = guide.scenes(np.arange(rows))
-        ensemble, _ = discover(Ensemble({}, {}), Frames.of(features), scenes, len(names), Settings())
+        ensemble, *_ = discover(Ensemble({}, {}), Frames.of(features), scenes, len(names), Settings())
         for tile in np.arange(rows).reshape(-1, 50):
             ensemble.estimates(Frames.of(features[tile]), guide.scenes(tile), INFERENCE)
         return done.copy()

@@ -1,4 +1,4 @@
-"""The mask network's layers, its stored weights, and the scenes that it is trained on."""
+"""The networks' layers, their stored weights, and the scenes that they are trained on."""
 
 import shutil
 
@@ -8,14 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plca_cli.dsp.grid import Grid
-from plca_cli.models.denoise.floor import running_opening
-from plca_cli.models.denoise.inputs import MAPS, PROFILES
-from plca_cli.models.masknet.network import REACH, WEIGHTS, trained_network
+from plca_cli.dsp.smoothing import running_opening
+from plca_cli.models.masknet.design import DENOISING, REFINING
+from plca_cli.models.masknet.network import trained_network
 from plca_cli.models.masknet.weights import load_weights, save_weights
+from plca_cli.models.named.discriminator.perceptron import Perceptron
 from plca_cli.native.layers import activate, convolved
-from plca_cli.settings import DENOISE_ANALYSIS
+from plca_cli.settings import DENOISE_ANALYSIS, DICTIONARY_ANALYSIS
 from training import corpus
-from training.scenes import FRAMES, Stage
+from training.denoising import FRAMES, DenoisingStage
+from training.refining import RefiningStage
+
+pytestmark = pytest.mark.usefixtures("limited")
 
 
 @given(st.integers(1, 4), st.integers(8, 70), st.integers(1, 20), st.sampled_from([8, 24, 64]))
@@ -50,8 +54,10 @@ def test_the_floor_follows_a_step_and_ignores_a_burst():
 
 
 @pytest.mark.parametrize("frames, bands", [(1, 3), (9, 152), (40, 300)])
-def test_any_number_of_frames_and_bands(frames, bands):
-    odds = trained_network()(np.zeros((MAPS, frames + 2 * REACH, bands), "f4"), np.zeros((PROFILES, bands), "f4"))
+@pytest.mark.parametrize("design", [DENOISING, REFINING], ids=lambda design: design.name)
+def test_any_number_of_frames_and_bands(design, frames, bands):
+    maps = np.zeros((design.maps, frames + 2 * design.reach, bands), "f4")
+    odds = trained_network(design)(maps, np.zeros((design.profiles, bands), "f4"))
     assert odds.mask.shape == (frames, bands) and odds.speech.shape == (frames,)
     np.testing.assert_allclose(odds.mask, np.tile(odds.mask[0], (frames, 1)), atol=1e-4)
 
@@ -60,21 +66,62 @@ def test_weights_are_stored_small_and_nearly_whole(tmp_path):
     weights = {"layer": np.random.default_rng(0).normal(size=(50, 8)) * np.logspace(-3, 3, 8), "layer_bias": np.ones(8)}
     save_weights(tmp_path / "w.npz", weights)
     loaded = load_weights(tmp_path / "w.npz")
-    assert loaded.keys() == weights.keys() and WEIGHTS.stat().st_size < 2_000_000
+    assert loaded.keys() == weights.keys()
+    assert sum(design.weights.stat().st_size for design in (DENOISING, REFINING)) < 2_000_000
     assert (np.abs(loaded["layer"] - weights["layer"]) < 0.005 * np.abs(weights["layer"]).max(0)).all()
 
 
-def test_scenes_are_seeded_and_their_sums_give_a_masks_error(tmp_path, examples):
-    names = {"speech": ("talk.wav", "interview.wav"), "music": ("loop.wav",), "sounds": ("room.wav", "bird.wav")}
+def test_the_discriminators_gradient_is_that_of_its_loss():
+    random = np.random.default_rng(0)
+    perceptron = Perceptron([5, 7, 6], 3, 4, random)
+    weights = perceptron.weights
+    weights[:] = random.normal(0, 0.5, len(weights))
+    inputs, importance = random.normal(size=(9, 5)), random.random((9, 1, 4))
+    targets, found = random.dirichlet(np.ones(3), (9, 4)).swapaxes(1, 2), np.zeros(len(weights))
+    perceptron.gradient(inputs, targets, importance, found)
+
+    def loss(number, step):
+        old = weights[number]
+        weights[number] += step
+        value = -(importance * targets * np.log(perceptron(inputs))).sum()
+        weights[number] = old
+        return value
+
+    slopes = [(loss(number, 2**-12) - loss(number, -(2**-12))) * 2**11 for number in range(len(weights))]
+    np.testing.assert_allclose(found, slopes, rtol=2e-3, atol=1e-4)
+
+
+@pytest.fixture
+def shelves(tmp_path, examples):
+    names = {
+        "speech": ("talk.wav", "interview.wav"),
+        "music": ("loop.wav",),
+        "sounds": ("room.wav", "bird.wav"),
+        "parts": ("loop-stems/kick.flac", "loop-stems/hat.flac"),
+    }
     for kind, files in names.items():
         (tmp_path / kind).mkdir()
-        for file in files:
-            shutil.copy(examples / file, tmp_path / kind)
-    shelves, _ = corpus.load(tmp_path)
-    stages = (Stage(shelves, Grid(DENOISE_ANALYSIS, 16_000), np.random.default_rng(1)) for _ in range(2))
+        for number, file in enumerate(files):
+            shutil.copy(examples / file, tmp_path / kind / f"example-{number}{(examples / file).suffix}")
+    return corpus.load(tmp_path)[0]
+
+
+def assert_seeded_and_sound(scenes, again):
+    for scene, twin in zip(scenes, again, strict=True):
+        assert np.array_equal(scene.maps, twin.maps) and np.abs(scene.maps).max() < 20
+        assert (scene.shared**2 <= 1.001 * scene.mixed * scene.wanted + 1e-6 * scene.mixed.max() ** 2).all()
+
+
+def test_scenes_for_denoising(shelves):
+    stages = (DenoisingStage(shelves, Grid(DENOISE_ANALYSIS, 16_000), np.random.default_rng(1)) for _ in range(2))
     scenes, again = ([scene for _ in range(12) for scene in stage.scenes()] for stage in stages)
     assert {scene.speech[0] < 0 for scene in scenes} == {True, False}
-    for scene, twin in zip(scenes, again, strict=True):
-        assert scene.maps.shape[:2] == (MAPS, FRAMES) and np.array_equal(scene.maps, twin.maps)
-        assert np.abs(scene.maps).max() < 20
-        assert (scene.shared**2 <= 1.001 * scene.mixed * scene.wanted + 1e-6 * scene.mixed.max() ** 2).all()
+    assert {scene.maps.shape[:2] for scene in scenes} == {(DENOISING.maps, FRAMES)}
+    assert_seeded_and_sound(scenes, again)
+
+
+def test_scenes_for_refining(shelves):
+    stages = (RefiningStage(shelves, Grid(DICTIONARY_ANALYSIS, 16_000), np.random.default_rng(1)) for _ in range(2))
+    scenes, again = ([take.scene(one.random) for _ in range(3) for take in one.takes()] for one in stages)
+    assert {(len(scene.maps), len(scene.profiles)) for scene in scenes} == {(REFINING.maps, REFINING.profiles)}
+    assert_seeded_and_sound(scenes, again)

@@ -76,7 +76,7 @@ def test_si_sdr_from_blocks_is_that_of_whole_signals():
 
 
 @pytest.mark.parametrize("channels", [1, 2])
-def test_bss_eval_agrees_with_direct_least_squares(channels):
+def test_bss_eval_agrees_with_direct_least_squares(channels, limited):
     references = noise(2, 1700, channels).cumsum(axis=1)
     references[1] += 0.5 * np.roll(references[0], 3, axis=0)
     estimates = spoil(references)

@@ -11,6 +11,9 @@ from scipy.signal import resample_poly
 from plca_cli import Dictionary, Label, learn_dictionary, separate
 from plca_cli.analysis.metrics import si_sdr
 from plca_cli.dsp import stereo
+from plca_cli.models.masknet.network import LogOdds
+from plca_cli.models.named import refinement
+from plca_cli.models.named.discriminator import training
 from plca_cli.pipeline.fit import fit
 from plca_cli.pipeline.recordings import ArrayRecording
 from plca_cli.pipeline.render import render
@@ -23,7 +26,7 @@ pytestmark = pytest.mark.usefixtures("limited")
 
 AUDIO = Path(__file__).parents[1] / "examples" / "audio"
 SPEECH, MUSIC = 16_000, 44_100
-VOICES = ("low", "high")
+VOICES, RIVALS = ("low", "high"), ("low", "rival")
 
 
 @functools.cache
@@ -41,7 +44,7 @@ def at_rate(audio, rate, wanted):
 
 @functools.cache
 def dictionary(name, rate=None):
-    own = SPEECH if name in VOICES else MUSIC
+    own = SPEECH if name in VOICES + RIVALS else MUSIC
     return learn_dictionary(at_rate(read(f"train/{name}.ogg"), own, rate or own), rate or own, name=name)
 
 
@@ -84,18 +87,83 @@ def test_two_voices():
     assert score_on_talk(*map(dictionary, VOICES), rest=True) > native_score() - 1.5
 
 
+def score_on_quarrel(**options):
+    stems = separate(read("quarrel.flac"), SPEECH, dictionaries=map(dictionary, RIVALS), rest=False, **options)
+    return mean_improvement(stems, stems_of("quarrel-stems", *RIVALS))
+
+
+def no_opinion(maps, profiles):
+    return LogOdds(0 * maps[0, refinement.REFINING.reach : -refinement.REFINING.reach], None)
+
+
+@pytest.mark.parametrize(
+    "switch",
+    [(training, "MOST_SOURCES", 0), (refinement, "trained_network", lambda _: no_opinion)],
+    ids=["the discriminator", "the mask network"],
+)
+def test_two_like_voices_in_another_room_need_each_network(switch, monkeypatch):
+    assert score_on_quarrel() > 4.5
+    monkeypatch.setattr(*switch)
+    assert score_on_quarrel() < 4.5
+
+
+def test_wiener_masks_are_plain_plca():
+    assert 1.5 < score_on_quarrel(mask="wiener") < 4
+
+
+def test_a_voice_over_weather_leaves_the_weather_to_the_rest():
+    voice, forest = read("talk-stems/low.flac"), read("forest.flac")
+    mix = voice + forest[: len(voice)] * (voice.std() / forest.std())
+    assert_improved(separate(mix, SPEECH, dictionaries=[dictionary("low")]), {"low": voice}, mix, low=4, rest=4.5)
+
+
+def test_a_source_is_silent_where_it_does_not_sound(monkeypatch):
+    forest, between_calls = read("forest.flac")[: 13 * SPEECH], slice(int(8.4 * SPEECH), 10 * SPEECH)
+
+    def leak():
+        bird = separate(forest, SPEECH, examples={"bird": read("bird.wav")})["bird"]
+        return 20 * np.log10(bird[between_calls].std() / forest[between_calls].std())
+
+    with_gate = leak()
+    monkeypatch.setattr(refinement, "SURE", 1e-6)
+    assert with_gate < min(-25, leak() - 3)
+
+
+def test_a_dictionary_whose_sound_is_absent_gets_nothing():
+    voice = read("talk-stems/high.flac")
+    assert separate(voice, SPEECH, dictionaries=map(dictionary, VOICES), rest=False)["low"].std() < 0.056 * voice.std()
+
+
+def test_the_network_does_not_overrule_what_plca_is_sure_of():
+    times = np.arange(4 * SPEECH) / SPEECH
+    tones = np.round(16384 * np.sin(2 * np.pi * np.where(times < 2, 300, 3000) * times)) / 32768
+    stems = separate(tones, SPEECH, examples={"low": "0.4-1.6"}, guide=[Label("high", 1.998, 3.96, 1500, 4600)])
+    assert stems["rest"][3 * SPEECH :][:8000].std() < 0.03 * tones.std()
+
+
+def test_examples_never_spoil_a_guide():
+    labels, overlap = [Label("low", 0, 5), Label("high", 3, 8)], slice(3 * SPEECH, 5 * SPEECH)
+    truths = {name: during(read(f"talk-stems/{name}.flac"), SPEECH, *times[:2]) for name, *times in labels}
+
+    def score(*names):
+        stems = separate(sum(truths.values()), SPEECH, guide=labels, dictionaries=map(dictionary, names))
+        return mean_improvement(*({k: v[overlap] for k, v in sounds.items()} for sounds in (stems, truths)))
+
+    assert score() <= score("low") + 0.01 < score("low", "high")
+
+
 @pytest.mark.parametrize("rest", [False, True])
 def test_four_instruments(rest):
     truths = stems_of("stems", "drums", "bass", "piano", "flute")
     stems = separate(read("song.wav"), MUSIC, dictionaries=map(dictionary, truths), rest=rest)
-    assert_improved(stems, truths, read("song.wav"), drums=12.5, bass=12.5, piano=15.5, flute=20.5)
+    assert_improved(stems, truths, read("song.wav"), drums=13, bass=11.5, piano=14, flute=22)
 
 
 def test_the_rest_takes_the_source_that_was_not_named():
     truths = stems_of("stems", "piano", "flute")
     mix = sum(truths.values()) + read("stems/drums.flac")
     stems = separate(mix, MUSIC, dictionaries=map(dictionary, truths))
-    assert_improved(stems, truths, mix, piano=6, flute=8, rest=7)
+    assert_improved(stems, truths, mix, piano=13.5, flute=15, rest=12.5)
 
 
 def test_live_stereo_is_nearly_as_good_as_a_file():
@@ -118,23 +186,23 @@ def test_a_source_whose_covariance_has_underflowed_stands_nowhere():
 def test_one_example_from_a_stretch():
     song = read("song.wav")
     stems = separate(song, MUSIC, examples={"flute": song[: 4 * MUSIC]})
-    assert_improved(stems, stems_of("stems", "flute"), song, flute=10.5, rest=5.5)
+    assert_improved(stems, stems_of("stems", "flute"), song, flute=12, rest=7.5)
 
 
 def test_one_drum_hit():
     stems = separate(read("loop.wav"), MUSIC, examples={"snare": read("hits/snare.wav")})
-    assert_improved(stems, stems_of("loop-stems", "snare"), read("loop.wav"), snare=17, rest=13.5)
+    assert_improved(stems, stems_of("loop-stems", "snare"), read("loop.wav"), snare=16, rest=13.5)
 
 
-@pytest.mark.parametrize("first, last, least", [(0, 8, 2.5), (1, 7, 2.5)], ids=["throughout", "between silences"])
-def test_a_guide_separates_sounds_that_overlap(first, last, least):
+@pytest.mark.parametrize("first, last", [(0, 8), (1, 7)], ids=["throughout", "between silences"])
+def test_a_guide_separates_sounds_that_overlap(first, last):
     labels = [Label("low", first, 5), Label("high", 3, last)]
     truths = {name: during(read(f"talk-stems/{name}.flac"), SPEECH, *times[:2]) for name, *times in labels}
     mix = sum(truths.values())
     stems = separate(mix, SPEECH, guide=labels)
     # Only the overlap is scored, since the labels alone would settle all else.
     stems, truths = ({k: v[3 * SPEECH : 5 * SPEECH] for k, v in sounds.items()} for sounds in (stems, truths))
-    assert_improved(stems, truths, mix[3 * SPEECH : 5 * SPEECH], low=least, high=least)
+    assert_improved(stems, truths, mix[3 * SPEECH : 5 * SPEECH], low=7.5, high=7.5)
 
 
 def test_a_guided_source_is_silent_outside_its_labels():

@@ -123,7 +123,7 @@ def test_the_filter_is_within_half_a_decibel_of_the_file_result(plca, tmp_path, 
     assert filtered > score(mix) + 2
 
 
-def test_the_filter_is_never_a_second_behind(tmp_path, examples, voices, monkeypatch):
+def test_the_filter_is_never_two_seconds_behind(tmp_path, examples, voices, monkeypatch):
     mix, rate = sf.read(examples / "talk.wav")
     header, samples = endless_wav(mix, rate)
     written, delays = tmp_path / "stdout", []
@@ -137,12 +137,12 @@ def test_the_filter_is_never_a_second_behind(tmp_path, examples, voices, monkeyp
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Arriving(header + samples)))
     with written.open("w") as stdout, redirect_stdout(stdout):
         cli.plca(["separate", "-", *voices, "-o", "-"], standalone_mode=False)
-    assert 0 < max(delays) < rate
+    assert 0 < max(delays) < 2 * rate
     assert written.stat().st_size == len(header + samples)
 
 
 def test_the_filter_answers_on_an_open_pipe_and_ends_quietly_with_its_reader(tmp_path, examples, voices):
-    mix, rate = sf.read(examples / "talk.wav", frames=16_000)
+    mix, rate = sf.read(examples / "talk.wav", frames=32_000)
     header, samples = endless_wav(mix, rate)
     command = "separate", "-", *voices, "-o", "-"
     with started(tmp_path, *command, stdin=subprocess.PIPE, text=False, bufsize=0) as process:

@@ -9,11 +9,12 @@ import numpy as np
 import soundfile as sf
 from scipy.signal import resample_poly, welch
 
-KINDS = ("speech", "music", "sounds")
+KINDS = ("speech", "music", "sounds", "parts")
 LOW_RATE, HIGH_RATE = 16_000, 48_000
 HELD_OUT = 16  # one file in so many is kept for validation
 NEIGHBOURS = 3
-FAVOUR = {"libri": 2, "fillets": 0.6, "esc": 1.5, "lincity": 0.6}  # by how many voices or places a collection has
+# By how many voices or places a collection has.
+FAVOUR = {"libri": 2, "fillets": 0.6, "esc": 1.5, "lincity": 0.6, "espeak": 1.5}
 
 
 @dataclass
@@ -57,7 +58,8 @@ def load(folder: Path) -> tuple[dict[str, Shelf], dict[str, Shelf]]:
     for kind in KINDS:
         parts: tuple[list[Clip], list[Clip]] = [], []
         for path in sorted((folder / kind).iterdir()):
-            parts[zlib.crc32(path.stem.encode()) % HELD_OUT == 0].extend(_clips(path))
+            name = path.stem.split("-")[0] if kind == "parts" else path.stem  # a song is held out whole
+            parts[zlib.crc32(name.encode()) % HELD_OUT == 0].extend(_clips(path))
         training[kind], validation[kind] = Shelf(parts[0] or parts[1]), Shelf(parts[1] or parts[0])  # if files are few
     return training, validation
 

@@ -8,6 +8,7 @@ It needs the programs fluidsynth and espeak-ng.
 
 import subprocess
 import sys
+from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
@@ -16,6 +17,8 @@ import mido
 import numpy as np
 import soundfile as sf
 from scipy.signal import resample_poly
+
+from .singing import sung
 
 RATE = 48_000
 # The kind, the package, its files, and how many seconds to take of each. A folder of speech is joined into one file.
@@ -37,9 +40,13 @@ SOURCES = [
     ("sounds", "lincity-ng-data", "**/sounds/*.wav", 20),
     ("sounds", "tuxpaint-stamps-default", "**/animals/**/*.ogg", 20),
 ]
+ACTORS = [(f"fillets-ng-data-{tongue}", f"**/{tongue}/*-{part}-*.ogg") for tongue in ("cs", "nl") for part in "mv"]
+ACTOR_SECONDS = 300
+SONG_PACKAGES, SONG_SECONDS, MOST_PARTS, FEWEST_NOTES = ("openttd-openmsx", "simutrans-data"), 48, 5, 40
+SINGERS, SINGING_SECONDS = 90, 30
 SHORTEST_SECONDS = 2
 PHRASES, PHRASE_SECONDS = 240, 10
-DRUM_CHANNEL, PITCHED_PROGRAMS = 9, 116
+DRUM_CHANNEL, PITCHED_PROGRAMS, ALL_SOUND_OFF = 9, 116, 120
 
 
 def decoded(path: Path, seconds: float, skip: float = 0) -> np.ndarray:
@@ -85,6 +92,10 @@ def rendered(scratch: Path) -> list[np.ndarray]:
     for number in range(PHRASES):
         beat, channels = random.uniform(0.2, 0.6), [[0], [0], [0], [9], [0, 1], [0, 1, 9]][number % 6]
         events += [(number * PHRASE_SECONDS + at, one) for c in channels for at, one in phrase(random, c, beat)]
+    return np.split(played(events, scratch), np.arange(1, PHRASES + 1) * PHRASE_SECONDS * RATE)[:-1]
+
+
+def played(events: list[tuple[float, mido.Message]], scratch: Path) -> np.ndarray:
     events.sort(key=lambda event: event[0])
     ticks = np.diff([round(at * 960) for at, _ in events], prepend=0)
     track = mido.MidiTrack(message.copy(time=int(tick)) for tick, (_, message) in zip(ticks, events, strict=True))
@@ -96,7 +107,25 @@ def rendered(scratch: Path) -> list[np.ndarray]:
     audio = sf.read(sound, dtype="float32")[0].mean(1)
     score.unlink()
     sound.unlink()
-    return np.split(audio, np.arange(1, PHRASES + 1) * PHRASE_SECONDS * RATE)[:-1]
+    return audio
+
+
+def parts(song: Path, scratch: Path) -> list[np.ndarray]:
+    """The busiest channels of a MIDI file, each alone. They share a key and a beat, as a band's players do."""
+    try:
+        messages, slot = list(mido.MidiFile(song, clip=True)), SONG_SECONDS + 14
+    except mido.KeySignatureError:
+        return []
+    timed = zip(np.cumsum([message.time for message in messages]), messages, strict=True)
+    kept = [(at, one) for at, one in timed if at < slot - 4 and not one.is_meta and hasattr(one, "channel")]
+    notes = Counter(one.channel for at, one in kept if one.type == "note_on" and one.velocity and at > 10)
+    channels = [channel for channel, count in notes.most_common(MOST_PARTS) if count >= FEWEST_NOTES]
+    events = []
+    for turn, channel in enumerate(channels):
+        events += [(turn * slot + at, one) for at, one in kept if one.channel == channel]
+        events.append(((turn + 1) * slot - 4, mido.Message("control_change", channel=channel, control=ALL_SOUND_OFF)))
+    audio = played(events, scratch) if len(channels) > 1 else np.zeros(0)
+    return [audio[(turn * slot + 10) * RATE :][: SONG_SECONDS * RATE] for turn in range(len(channels))]
 
 
 def synthesised_voices(scratch: Path) -> list[np.ndarray]:
@@ -131,6 +160,17 @@ def main(folder: Path, packages: Path) -> None:
         keep("music", f"fluid-{number}", clip)
     for number, clip in enumerate(synthesised_voices(folder)):
         keep("speech", f"espeak-{number}", clip)
+    for number, (package, pattern) in enumerate(ACTORS):
+        keep("speech", f"actors-{number}", joined(sorted((packages / package).glob(pattern)), ACTOR_SECONDS))
+    random = np.random.default_rng(0)
+    voices = [path for path in sorted((folder / "speech").iterdir()) if sf.info(path).duration > 40]
+    for number, voice in enumerate(random.choice(voices, SINGERS)):
+        speech = decoded(voice, 12, skip=random.uniform(0, 200))
+        keep("music", f"sung-{number}", sung(random, speech, RATE, SINGING_SECONDS))
+    songs = (song for package in SONG_PACKAGES for song in sorted((packages / package).glob("**/*.mid")))
+    for number, song in enumerate(songs):
+        for part, clip in enumerate(parts(song, folder)):
+            keep("parts", f"song{number}-{part}", clip)
 
 
 if __name__ == "__main__":

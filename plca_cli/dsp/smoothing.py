@@ -13,6 +13,20 @@ def running_mean(values: np.ndarray, width: int) -> np.ndarray:
     return smoothed(values, np.full(width, 1 / width, np.float32))
 
 
+def running_opening(values: np.ndarray, width: int) -> np.ndarray:
+    """Down the columns, the highest minimum of any `width` rows that hold each row: a floor that follows a step."""
+    padded = np.pad(values, ((width - 1, width - 1), (0, 0)), "reflect")
+    return _running(np.maximum, _running(np.minimum, padded, width), width)
+
+
+def _running(extreme: np.ufunc, values: np.ndarray, width: int) -> np.ndarray:
+    """The extreme of every `width` rows, by doubling."""
+    covered = 1
+    while step := min(covered, width - covered):
+        values, covered = extreme(values[step:], values[:-step]), covered + step
+    return values
+
+
 def blurred(values: np.ndarray, bands: float) -> np.ndarray:
     """Along the rows, by a bell curve of this standard deviation."""
     return values @ _blur(values.shape[-1], bands)

@@ -27,11 +27,19 @@ def cached(modules: tuple[str, ...], make: Callable[[], bytes]) -> bytes:
     for folder in _folders():
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            draft = folder / uuid.uuid4().hex  # other first runs may be writing too
-            draft.write_bytes(zlib.compress(content))
-            draft.replace(folder / name)
+            store(folder / name, zlib.compress(content))
             break
     return content
+
+
+def store(path: Path, content: bytes) -> None:
+    """As one step, since other runs may be reading or writing it too."""
+    draft = path.with_name(uuid.uuid4().hex)
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def file_name(modules: tuple[str, ...] = ()) -> str:

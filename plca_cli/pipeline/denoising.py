@@ -11,15 +11,17 @@ from ..models.base import Separator
 from ..models.denoise.example import RecordedNoise
 from ..models.denoise.fitting import fit_denoiser, measure
 from ..models.denoise.pauses import find_pauses
+from ..models.denoise.second_opinion import SecondOpinion
 from ..models.denoise.separator import Untouched
 from ..models.denoise.wiener import WienerDenoiser, quietest_frames
 from ..models.named.dictionary import LearnedSound
 from ..models.sample import Sample, draw_sample
-from ..settings import Analysis
+from ..settings import DENOISE_ANALYSIS, DICTIONARY_ANALYSIS, Analysis
 from .learning import ClipReader
+from .named import SAMPLE_SECONDS
 from .recordings import Recording
 from .request import Request
-from .sampling import measured_runs, run_length
+from .sampling import magnitudes_only, measured_runs, run_length, sample_of
 from .sources import AUTO_NOISE, Source
 from .survey import Survey
 
@@ -42,7 +44,8 @@ def fit(recording: Recording, grid: Grid, request: Request) -> Separator:
     pauses = find_pauses(grid, sample.magnitudes)
     denoiser: Separator = Untouched(grid, settings)
     if noises or pauses is not None:
-        denoiser = fit_denoiser(grid, settings, noises, sample, pauses, is_auto)
+        opinion = _second_opinion(recording, grid, request) if pauses is None else None
+        denoiser = fit_denoiser(grid, settings, noises, sample, pauses, is_auto, opinion)
     if is_auto:
         denoiser.facts = {"speech": pauses is not None, "pauses": _seconds(sample, pauses, grid)}
     return denoiser
@@ -59,6 +62,16 @@ def tell_what_was_removed(record: Record, request: Request, survey: Survey) -> N
     record["notes"].append(
         "removed nothing" if level is None else f"removed noise that lay {abs(level)} dB below the input"
     )
+
+
+def _second_opinion(recording: Recording, grid: Grid, request: Request) -> SecondOpinion:
+    """Its window shrinks with the denoiser's, as for ultrasound."""
+    window, hop, resolution = DICTIONARY_ANALYSIS
+    scale = min(grid.analysis.window_ms / DENOISE_ANALYSIS.window_ms, 1)
+    own = Grid(Analysis(scale * window, scale * hop, resolution), grid.rate)
+    sample = sample_of(recording, own, magnitudes_only, SAMPLE_SECONDS)
+    noises = [_frames(source, recording, own, request, sample) for source in request.sources if source.learned]
+    return SecondOpinion(own, request.settings, noises, sample)
 
 
 def _recorded(clips: list[Recording], analysis: Analysis) -> RecordedNoise:

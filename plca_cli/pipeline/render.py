@@ -16,7 +16,7 @@ from .remix import Remix, Wanted
 TILE_BYTES, LARGEST_TILE_BYTES = 18_000_000, 40_000_000
 WORKING_BYTES = 200_000_000  # for all the tiles under way, but two may each take this much
 MOST_FRAMES, MARGINS = 400, 6
-LIVE_SECONDS = 0.48  # with the margin and the window, a live stem is then about 0.8 s behind
+LIVE_SECONDS = 0.48  # with the margin and the window, a live stem is then about 1.5 s behind
 
 
 def render(

@@ -8,13 +8,20 @@ from ..sample import Sample
 from .example import NoiseExample
 from .hum import Hum, may_hum
 from .level import NoiseLevel
+from .second_opinion import SecondOpinion
 from .separator import NetworkDenoiser
 
 FEWEST_PAUSE_FRAMES = 12
 
 
 def fit_denoiser(
-    grid: Grid, settings: Settings, noises: list[np.ndarray], sample: Sample, pauses: np.ndarray | None, is_auto: bool
+    grid: Grid,
+    settings: Settings,
+    noises: list[np.ndarray],
+    sample: Sample,
+    pauses: np.ndarray | None,
+    is_auto: bool,
+    opinion: SecondOpinion | None,
 ) -> NetworkDenoiser:
     """`noises` are the examples' magnitudes. `pauses` marks the sample's rows, unless it has no speech."""
     random, beside_speech = np.random.default_rng(settings.seed), is_auto and pauses is not None
@@ -30,9 +37,10 @@ def fit_denoiser(
         power = np.maximum(power, np.square(in_pauses.rms))
         examples += [in_pauses] if is_auto else []
 
-    example, level = sum(examples[1:], examples[0]) if examples else None, NoiseLevel(power, pauses is not None)
+    example = sum(examples[1:], examples[0]) if examples else None
+    level = NoiseLevel(power, np.square(example.quantiles[-1]) if example and pauses is None else None)
     denoiser = NetworkDenoiser(
-        grid, settings, example, level, pointed=bool(noises), beside_speech=beside_speech, hum=hum
+        grid, settings, example, level, pointed=bool(noises), beside_speech=beside_speech, hum=hum, opinion=opinion
     )
     denoiser.notes = [f"subtracted hum at {hum.mains_hz:.1f} Hz and its harmonics"] if hum else []
     return denoiser

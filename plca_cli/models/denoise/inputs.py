@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...dsp.grid import Grid
-from ...dsp.smoothing import running_mean
+from ...dsp.smoothing import running_mean, running_opening
 from ...em.frames import Frames
 from ...em.problem import Problem
 from ...em.solver import Schedule, solve
-from .example import QUANTILES, NoiseExample, quanta
-from .floor import running_opening
+from ..masknet.design import DENOISING
+from .example import NoiseExample, quanta
 from .shapes import COMBS, generic_atoms
 
 LEVEL_FRAMES, FLOOR_FRAMES, STEADYING_FRAMES, NOTE_FRAMES = 91, 45, 5, 15
@@ -18,12 +18,11 @@ CONTEXT = LEVEL_FRAMES // 2 + STEADYING_FRAMES // 2 + FLOOR_FRAMES - 1
 INFERENCE = Schedule(8, overshoot=0.5, measure=False)
 DEPTH = np.float32(2e-5)  # of the local level: whatever is fainter counts as this
 SILENCE = np.float32(1e-15)
-MAPS, PROFILES = 9, len(QUANTILES) + 3
 
 
 class Inputs(NamedTuple):
-    maps: np.ndarray  # `MAPS` by frames by bands
-    profiles: np.ndarray  # `PROFILES` by bands: what holds for every frame
+    maps: np.ndarray  # by frames by bands
+    profiles: np.ndarray  # by bands: what holds for every frame
     activations: np.ndarray  # of PLCA's atoms: the example's, then the generic ones
 
 
@@ -37,7 +36,8 @@ def inputs(grid: Grid, magnitudes: np.ndarray, example: NoiseExample | None) -> 
 
     The profiles are a one, and the example's spectrum, peakiness and quantiles.
     """
-    maps, profiles = np.zeros((MAPS, *magnitudes.shape), np.float32), np.zeros((PROFILES, grid.bands), np.float32)
+    maps = np.zeros((DENOISING.maps, *magnitudes.shape), np.float32)
+    profiles = np.zeros((DENOISING.profiles, grid.bands), np.float32)
     level = np.sqrt(running_mean(np.square(magnitudes) @ grid.widths, LEVEL_FRAMES))[:, None] + SILENCE
     relative = magnitudes / level + DEPTH
     logs = np.log(relative)

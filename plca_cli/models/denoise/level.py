@@ -7,14 +7,15 @@ for a mixture whose power P is far above it, so the mask is held at or above the
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...dsp.grid import Grid
-from ...dsp.smoothing import running_mean
-from .floor import running_opening, without_partials
+from ...dsp.smoothing import running_mean, running_opening
+from .floor import without_partials
 from .inputs import FLOOR_FRAMES, LEVEL_FRAMES, STEADYING_FRAMES
 
 HEADROOM, BOUND_FRAMES = 2, 9  # c where the noise is faint; with P averaged this long, its flutter stays under that
-WIDE_HEADROOM = 15  # c where it is not, and there is no speech for the network to go by
+PEAK_HEADROOM, PEAK_BANDS = 5, 9  # c over its peaks where it is not faint; the next peak may lie a few bands off
 MEAN_OVER_FLOOR = 3  # for the power of a steady noise
 FAINT_DB, UNPOINTED_FAINT_DB = (11, 18), (7, 14)  # P over N, in all bands, across which a noise comes to be faint
 RUMBLE_HZ = 120
@@ -23,13 +24,16 @@ TINY = np.float32(1e-36)
 
 class NoiseLevel(NamedTuple):
     power: np.ndarray  # in each band: that of the example or of the pauses in speech, whichever is more
-    has_speech: bool
+    peaks: np.ndarray | None  # the power of its loud moments, if there is no speech for the network to go by
 
     def bounded(self, grid: Grid, magnitudes: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """The mask for an example."""
         powers = np.square(magnitudes)
         mask = _raised(mask, _wiener(powers, HEADROOM * self.power), _faintness(grid, powers, self.power, FAINT_DB))
-        return mask if self.has_speech else np.maximum(mask, _wiener(powers, WIDE_HEADROOM * self.power))
+        if self.peaks is None:
+            return mask
+        nearby = sliding_window_view(np.pad(self.peaks, PEAK_BANDS // 2), PEAK_BANDS).max(1)
+        return np.maximum(mask, _wiener(powers, PEAK_HEADROOM * nearby))
 
     def bounded_beside_speech(self, grid: Grid, magnitudes: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """The mask for no example. The local floor counts too, so that a noise may grow louder than it was sampled.

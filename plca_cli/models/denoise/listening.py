@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...dsp.grid import Grid
-from ..masknet.network import REACH, trained_network
+from ..masknet.design import DENOISING
+from ..masknet.network import trained_network
 from . import inputs as shown
 from .example import NoiseExample
 from .shapes import generic_atoms
 
-CONTEXT = shown.CONTEXT + REACH
+CONTEXT = shown.CONTEXT + DENOISING.reach
 
 
 class Heard(NamedTuple):
@@ -30,6 +31,6 @@ def listen(
     if len(rows := np.flatnonzero(needed[CONTEXT:-CONTEXT])):
         own, around = slice(rows[0] + CONTEXT, rows[-1] + 1 + CONTEXT), slice(rows[0], rows[-1] + 1 + 2 * CONTEXT)
         maps, profiles, heard.activations[around] = shown.inputs(grid, magnitudes[around], example)
-        odds, heard.speech_odds[own] = trained_network()(maps[:, shown.CONTEXT : -shown.CONTEXT], profiles)
+        odds, heard.speech_odds[own] = trained_network(DENOISING)(maps[:, shown.CONTEXT : -shown.CONTEXT], profiles)
         heard.mask[own] = 0.5 + 0.5 * np.tanh(odds * np.float32((mask_power or 2) / 4))
     return heard

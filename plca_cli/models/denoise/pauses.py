@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...dsp.grid import Grid
-from ...dsp.smoothing import running_mean
+from ...dsp.smoothing import running_mean, running_opening
 from ...native.threads import ordered_map
-from .floor import running_opening, without_partials
+from .floor import without_partials
 from .listening import CONTEXT, listen
 
 PART_FRAMES = 1000

@@ -14,6 +14,7 @@ from .example import NoiseExample
 from .hum import Hum
 from .level import NoiseLevel
 from .listening import CONTEXT, listen
+from .second_opinion import SecondOpinion
 from .shapes import flat_atom, generic_atoms
 
 SPEECH_ODDS = (0, 2)  # the log-odds of speech across which its mask fades in
@@ -36,11 +37,12 @@ class NetworkDenoiser(Denoiser):
         pointed: bool,
         beside_speech: bool,
         hum: Hum | None,
+        opinion: SecondOpinion | None,
     ) -> None:
         super().__init__(grid, settings, example.atoms if example else flat_atom(grid), generic_atoms(grid))
         self._example, self._pointed, self._beside_speech, self._hum = example, pointed, beside_speech, hum
-        self._level = level
-        self.context = CONTEXT + (hum.context if hum else 0)
+        self._level, self._opinion = level, opinion
+        self.context = max(CONTEXT, opinion.context(grid) if opinion else 0) + (hum.context if hum else 0)
 
     def estimate(self, spectrum: np.ndarray, first: int) -> Estimate:
         return self.separated(spectrum, first)[0]
@@ -49,7 +51,8 @@ class NetworkDenoiser(Denoiser):
         """Hum is subtracted first, and the mask works on what that leaves."""
         dehummed = self._hum.subtracted(spectrum, 1 - self._least_gain) if self._hum else spectrum
         magnitudes = self.grid.magnitudes(dehummed)
-        mask, activations = self._mask(magnitudes)
+        opinion = self._opinion.mask(self.grid, dehummed, first) if self._opinion else None
+        mask, activations = self._mask(magnitudes, opinion)
         if not self._hum:
             masks = self._masks(mask)
             return Estimate(masks, activations), self.filter(spectrum, masks)
@@ -59,7 +62,7 @@ class NetworkDenoiser(Denoiser):
         clean = self.grid.masked(dehummed, masks[0] / left)
         return Estimate(masks, activations), lambda stem, at: spectrum[at] - clean[at] if stem else clean[at]
 
-    def _mask(self, magnitudes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _mask(self, magnitudes: np.ndarray, opinion: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """The wanted sound's mask, and the activations."""
         grid, power, everywhere = self.grid, self._settings.mask_power, np.ones((len(magnitudes), 1), np.float32)
         spoken = listen(grid, magnitudes, None, everywhere * self._beside_speech, power)
@@ -68,7 +71,7 @@ class NetworkDenoiser(Denoiser):
         if self._example:
             share = everywhere if self._pointed else 1 - speech  # of each frame, for the example to decide
             heard = listen(grid, magnitudes, self._example, share, power)
-            mask = self._level.bounded(grid, magnitudes, heard.mask)
+            mask = self._level.bounded(grid, magnitudes, heard.mask if opinion is None else (heard.mask + opinion) / 2)
             activations += share * (heard.activations - activations)
         if self._beside_speech:
             of_speech = self._level.bounded_beside_speech(grid, magnitudes, spoken.mask)

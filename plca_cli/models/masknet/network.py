@@ -7,21 +7,13 @@ so its harmonics. The number of tokens follows the sample rate. Nothing recurs, 
 
 import functools
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ...native.layers import FEWEST_FRAMES, activate, convolved
+from .design import MIXING_AFTER, PATCH, Design
 from .weights import load_weights
-
-WEIGHTS = Path(__file__).with_name("denoise.npz")
-PATCH = 8
-TOKENS = 25  # up to 24 kHz at the usual window. Any above are treated as the last, and stay out of the dense layers.
-DILATIONS = (1, 4, 16, 32, 8, 2)
-REACH = sum(DILATIONS)
-MIXING_AFTER = (0, 2, 4)
-GATED_MAPS = (2, 3, 8)  # the log-odds are an offset plus a slope times each of these maps, all of them predicted
 
 
 class LogOdds(NamedTuple):
@@ -30,34 +22,34 @@ class LogOdds(NamedTuple):
 
 
 class MaskNetwork:
-    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
-        self._weights = weights
+    def __init__(self, design: Design, weights: Mapping[str, np.ndarray]) -> None:
+        self._design, self._weights = design, weights
 
     def __call__(self, maps: np.ndarray, profiles: np.ndarray) -> LogOdds:
-        """From maps by frames by bands, and profiles by bands, for all but the `REACH` frames at each end."""
-        frames, bands = maps.shape[1] - 2 * REACH, maps.shape[2]
+        """From maps by frames by bands, and profiles by bands, for all but the frames of its reach at each end."""
+        reach = self._design.reach
+        frames, bands = maps.shape[1] - 2 * reach, maps.shape[2]
         tokens = _tokens(
             np.pad(maps, ((0, 0), (0, FEWEST_FRAMES - frames), (0, 0))) if frames < FEWEST_FRAMES else maps
         )
         x = self._dense("encoder", tokens, self._condition(_tokens(profiles[:, None])))
-        for block, dilation in enumerate(DILATIONS):
+        for block, dilation in enumerate(self._design.dilations):
             x = self._block(block, dilation, x)
             if block in MIXING_AFTER:
                 x, whole = self._mixed(block, x)
 
         terms = self._dense("decoder", x)[:, :frames].reshape(len(x), frames, -1, PATCH)
         offset, *slopes = terms.transpose(2, 1, 0, 3).reshape(-1, frames, len(x) * PATCH)[..., :bands]
-        gated = maps[GATED_MAPS, REACH:-REACH]
-        speech = (
-            whole[(len(whole) - x.shape[1]) // 2 :][:frames] @ self._weights["speech"] + self._weights["speech_bias"]
-        )
+        gated = maps[self._design.gated_maps, reach:-reach]
+        whole = whole[(len(whole) - x.shape[1]) // 2 :][:frames]
+        speech = whole @ self._weights["speech"] + self._weights["speech_bias"]
         return LogOdds(offset + sum(map(np.multiply, slopes, gated)), speech[:, 0])
 
     def _condition(self, profiles: np.ndarray) -> np.ndarray:
         """What the example adds to each token, from its own bands and from all."""
-        weights, own = self._weights, np.minimum(np.arange(len(profiles)), TOKENS - 1)
+        weights, own = self._weights, np.minimum(np.arange(len(profiles)), self._design.tokens - 1)
         hidden = np.maximum(profiles @ weights["profile"][own] + weights["profile_bias"][own], 0)[:, 0]
-        both = np.hstack([hidden, np.broadcast_to(hidden[:TOKENS].mean(0), hidden.shape)])
+        both = np.hstack([hidden, np.broadcast_to(hidden[: self._design.tokens].mean(0), hidden.shape)])
         return both @ weights["condition"] + weights["condition_bias"] + weights["encoder_bias"][own, 0]
 
     def _block(self, block: int, dilation: int, x: np.ndarray) -> np.ndarray:
@@ -69,12 +61,15 @@ class MaskNetwork:
 
     def _mixed(self, block: int, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The tokens once they have all heard of each other, and the dense layer's values for each frame."""
-        weights, narrow = self._weights, self._dense(f"narrow{block}", x[:TOKENS])
+        weights, narrow = self._weights, self._dense(f"narrow{block}", x[: self._design.tokens])
         count, _, width = narrow.shape
-        numbers, gather = np.arange(count), weights[f"gather{block}"].reshape(1, TOKENS, width, -1)[:, :count]
+        numbers, gather = (
+            np.arange(count),
+            weights[f"gather{block}"].reshape(1, self._design.tokens, width, -1)[:, :count],
+        )
         whole = activate(convolved(narrow, gather, weights[f"gather{block}_bias"][None], numbers[None], 0 * numbers))
-        scatter = weights[f"scatter{block}"].reshape(1, -1, TOKENS, width).transpose(2, 0, 1, 3)
-        bias = weights[f"scatter{block}_bias"].reshape(TOKENS, width)
+        scatter = weights[f"scatter{block}"].reshape(1, -1, self._design.tokens, width).transpose(2, 0, 1, 3)
+        bias = weights[f"scatter{block}_bias"].reshape(self._design.tokens, width)
         parts = convolved(whole, scatter, bias, np.zeros((len(x), 1), np.int64), np.zeros(1, np.int64))
         return self._dense(f"widen{block}", parts, residual=x), whole[0]
 
@@ -92,8 +87,8 @@ class MaskNetwork:
 
 
 @functools.cache
-def trained_network() -> MaskNetwork:
-    return MaskNetwork(load_weights(WEIGHTS))
+def trained_network(design: Design) -> MaskNetwork:
+    return MaskNetwork(design, load_weights(design.weights))
 
 
 def _tokens(maps: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ def save_weights(path: Path, weights: Mapping[str, np.ndarray]) -> None:
         if not name.endswith("_bias"):
             scale = np.abs(values).max(-2, keepdims=True).astype(np.float32) / 127 + np.float32(1e-12)
             arrays |= {name: np.rint(values / scale).astype(np.int8), f"{name}_scale": scale}
-    np.savez(path, **arrays)
+    np.savez_compressed(path, **arrays)
 
 
 def load_weights(path: Path) -> dict[str, np.ndarray]:

@@ -21,62 +21,68 @@ LEAST_PERSISTENCE = 0.3  # an atom that falls to this of its level wherever one 
 
 
 class RestPrior(NamedTuple):
-    """Free atoms improve any fit, even if nothing else sounds. The less they do, the more they are penalised."""
+    """Free atoms improve any fit, even if nothing else sounds, so they are penalised."""
 
     atoms: int
     penalty: float  # in nats a pass
-    expected_gain: float = 0.0  # in log-likelihood, in nats a quantum; the penalty rises where they bring less
-    most_penalty: float = 0.0
 
 
-REST_BESIDE_ONE, REST_BESIDE_SEVERAL = RestPrior(24, 0.01, 0.08, 0.2), RestPrior(8, 0.18, 0.019, 0.6)
-REST_IN_GUIDE = RestPrior(16, 0.05)
+REST_BESIDE_ONE, REST_BESIDE_SEVERAL = RestPrior(24, 0.01), RestPrior(16, 0.12)
 
 
-def discover(
-    known: Ensemble, frames: Frames, guide: Scenes | None, count: int, settings: Settings
-) -> tuple[Ensemble, Solution]:
-    """All `count` sources, learned one by one: first any that is somewhere the only unknown one, then the others."""
-    sizes = {source: GUIDED_ATOMS for source in range(count) if source not in known.spectra}
-    prior = REST_BESIDE_ONE if count == 2 else REST_IN_GUIDE if guide else REST_BESIDE_SEVERAL
-    rest, ensemble = count - 1, known
+class Discovery(NamedTuple):
+    ensemble: Ensemble
+    solution: Solution | None  # the last
+    gain: float  # in the log-likelihood of a quantum, over that of the dictionaries alone; zero under a guide
+
+
+def discover(known: Ensemble, frames: Frames, guide: Scenes | None, count: int, settings: Settings) -> Discovery:
+    """All `count` sources, learned one by one: first any that is somewhere the only unknown one, then the others.
+
+    A labelled source with a dictionary learns from such solos too, for they are closer to it than any example.
+    """
+    present = presence(frames, guide, list(range(count)))
+    ensemble = Ensemble({source: atoms for source, atoms in known.spectra.items() if present[source].all()}, {})
+    sizes = {source: GUIDED_ATOMS for source in range(count) if source not in ensemble.spectra}
+    prior = REST_BESIDE_ONE if count == 2 else REST_BESIDE_SEVERAL
+    rest = count - 1
     if settings.rest:
         sizes[rest] = settings.rest_k or prior.atoms
 
-    present = presence(frames, guide, list(range(count)))
     audible = frames.totals >= FAINT * frames.totals.mean()
+    solution = None
     # In each stack: how many unknown sources there are, and the sum of their numbers, which names any that is alone.
-    polyphony, numbers = present[list(sizes)].sum(0), np.array(list(sizes)) @ present[list(sizes)]
+    polyphony, numbers = present[list(sizes)].sum(0), np.array(list(sizes), int) @ present[list(sizes)]
     while sizes:
         alone = np.where(audible & (polyphony == 1), numbers, count)
         solos = np.bincount(alone, minlength=count)[:count]
-        best = int(solos.argmax())
-        has_solo = solos[best] >= min(SOLO_STACKS, len(frames))
-        chosen, observed = ([best], frames[alone == best]) if has_solo else (list(sizes), frames)
+        has_solo = solos.max() >= min(SOLO_STACKS, len(frames))
+        best = int(solos.argmax()) if has_solo else next((source for source in sizes if source in known.spectra), rest)
         polyphony, numbers = polyphony - present[best], numbers - best * present[best]
+        if not has_solo and best in known.spectra:
+            ensemble = ensemble.with_atoms(best, known.spectra[best])
+            del sizes[best]
+            continue
+        chosen, observed = ([best], frames[alone == best]) if has_solo else (list(sizes), frames)
         wanted = {source: sizes.pop(source) for source in chosen}
         stride = len(observed) // STACKS + 1
         observed = observed[:: min(stride, 2) if guide else stride]  # a label may be brief
         ensemble, solution = ensemble.with_learned(
             observed, guide, wanted, settings, GUIDED_LEARNING if guide else REST_LEARNING
         )
+        if best in known.spectra:
+            ensemble = ensemble.with_atoms(best, known.spectra[best])
         if guide and settings.rest and rest in chosen and len(chosen) > 1:
             ensemble = _reassigned(ensemble, observed, guide, chosen)
-    penalty = (
-        prior.penalty if guide else _penalty(prior, _likelihood(ensemble, observed) - _likelihood(known, observed))
-    )
-    return Ensemble(dict(sorted(ensemble.spectra.items())), {rest: penalty} if settings.rest else {}), solution
+    gain = 0 if guide else _likelihood(ensemble, observed) - _likelihood(known, observed)
+    penalties = {rest: prior.penalty} if settings.rest else {}
+    return Discovery(Ensemble(dict(sorted(ensemble.spectra.items())), penalties), solution, gain)
 
 
 def _likelihood(ensemble: Ensemble, frames: Frames) -> float:
     """Σ V(f,t) log P(f|t) / Σ V(f,t): the log-likelihood of a quantum."""
     solution = solve(ensemble.problem(frames, None), replace(INFERENCE, measure=True))
     return solution.log_likelihood[-1] / (frames.totals.sum() or 1)
-
-
-def _penalty(prior: RestPrior, gain: float) -> float:
-    """λ = min(penalty max(expected gain / gain, 1)⁴, most penalty)"""
-    return min(prior.penalty * max(prior.expected_gain / max(gain, 1e-6), 1) ** 4, prior.most_penalty)
 
 
 def _reassigned(ensemble: Ensemble, frames: Frames, guide: Scenes, sources: list[int]) -> Ensemble:

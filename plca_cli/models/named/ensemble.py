@@ -63,6 +63,11 @@ class Ensemble:
         is_heard = np.asarray(presence(frames, guide, list(self.spectra)).any(1))
         return replace(self, spectra=dict(itertools.compress(self.spectra.items(), is_heard)))
 
+    def with_atoms(self, source: int, atoms: np.ndarray) -> "Ensemble":
+        """Before any that the source has."""
+        joined = np.vstack([atoms, self.spectra.get(source, atoms[:0])])
+        return replace(self, spectra=self.spectra | {source: joined})
+
     def with_learned(
         self, frames: Frames, guide: Scenes | None, sizes: dict[int, int], settings: Settings, schedule: Schedule
     ) -> tuple["Ensemble", Solution]:

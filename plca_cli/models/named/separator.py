@@ -1,18 +1,15 @@
 """Separation into named sources: dictionaries, sources that a guide locates, and the rest."""
 
-import functools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ...dsp.grid import Grid, resampled
+from ...dsp.grid import Grid
 from ...dsp.masks import soft_masks
 from ...dsp.stereo import StereoImage
 from ...em.frames import Frames
 from ...em.solver import fitting
-from ...native.arrays import power
 from ...native.threads import ordered_map
 from ...settings import Settings
 from ..base import Atoms, Estimate, Separator
@@ -21,54 +18,60 @@ from ..sample import Sample
 from .dictionary import LearnedSound, dictionary_features
 from .discovery import discover
 from .discriminator.mixing import Examples
-from .discriminator.network import SPAN, MaskNetwork
-from .discriminator.training import MOST_SOURCES, trained_network
+from .discriminator.network import Discriminator
+from .discriminator.training import MOST_SOURCES, trained_discriminator
 from .ensemble import INFERENCE, Ensemble
+from .evidence import Evidence, Traits, log_odds, probability, profiles
 from .guide import Guide, Scenes
+from .refinement import CONTEXT, REACH, refined_shares, without_traces
+from .solos import solo_rows, with_solos
 
-MASK_POWER = 1.4
-IMAGE_ROWS, ESTIMATE_ROWS, RUN_ROWS = 750, 1500, 125  # how much of the sample is separated in pass 1, and in what runs
-PURITY = 1.5  # estimates serve as examples, turned down by this power of their share of each band and of each frame
-QUIET = 1e-3  # and without the frames that have less than this of their mean energy
-LEVEL_POWER = 0.5  # they are mixed at this power of their estimated levels
-
-
-class Fusion(NamedTuple):
-    """mask ∝ (PLCA's share)^plca_power (the network's share)^network_power, after so many steps of training."""
-
-    steps: int
-    plca_power: float
-    network_power: float
-
-
-FROM_DICTIONARIES, FROM_ESTIMATES = Fusion(450, 0.47, 0.73), Fusion(150, 0.35, 0.45)
+IMAGE_ROWS, RUN_ROWS = 750, 125  # how much of the sample is separated in pass 1, and in what runs
+STEPS = 250
 
 
 class NamedSeparator(Separator):
-    """`sounds` has a dictionary or `None` for each name. With `settings.rest`, the last name is the rest."""
+    """`sounds` has a dictionary or `None` for each name. With `settings.rest`, the last name is the rest.
+
+    `noise` is the first source's RMS in each band, if it is a noise that was recorded at the level it has here.
+    """
 
     def __init__(
-        self, grid: Grid, names: list[str], sounds: list[LearnedSound | None], guide: Guide | None, settings: Settings
+        self,
+        grid: Grid,
+        names: list[str],
+        sounds: list[LearnedSound | None],
+        guide: Guide | None,
+        settings: Settings,
+        noise: np.ndarray | None = None,
     ) -> None:
         self.grid, self.names, self._guide, self._settings = grid, names, guide, settings
         self.sounds = {number: sound for number, sound in enumerate(sounds) if sound}
         self._bands = min((sound.bands_covered(grid) for sound in self.sounds.values()), default=grid.bands)
         self._features = dictionary_features(grid.widths[: self._bands])
-        self.context = SPAN // 2
         self._ensemble = Ensemble({n: sound.spectra(grid, self._bands) for n, sound in self.sounds.items()}, {})
-        self._network: MaskNetwork | None = None
-        self._has_network = settings.mask != "wiener"
-        if self._has_network and len(self.sounds) > 1:
-            self._train({n: Examples(sound.magnitudes) for n, sound in self.sounds.items()}, FROM_DICTIONARIES)
+        self._is_refined, self._rest_gain, self._noise = settings.mask != "wiener", 0.0, noise
+        self.context = (CONTEXT if settings.rest else REACH) * self._is_refined
+        self._examples = {
+            number: Examples(sound.magnitudes, sound.examples.any(1).sum() * grid.frame_seconds)
+            for number, sound in self.sounds.items()
+        }
+        self._discriminator = None if guide else self._trained_discriminator()
         self._image = StereoImage(len(names), grid.bands)
         self._image_is_fixed = False
 
     def adapt(self, sample: Sample) -> None:
         """Learn what only the recording can tell: the sources without a dictionary, and where all of them stand."""
-        if len(self.sounds) < len(self.names):
+        guide, named = self._scenes(sample.frame_of_row), len(self.names) - self._settings.rest
+        solos = solo_rows(guide, named) if guide and 2 <= named <= MOST_SOURCES else {}
+        if len(self.sounds) < named:  # a source that is known far better than another would take some of its sound
+            self._examples = {source: known for source, known in self._examples.items() if source not in solos}
+            self._ensemble = Ensemble({source: self._ensemble.spectra[source] for source in self._examples}, {})
+        if guide or len(self.sounds) < len(self.names):
             self._discover(sample)
-            if self._has_network and len(self.sounds) < 2 and len(self.names) <= MOST_SOURCES:
-                self._train(self._estimated_examples(sample), FROM_ESTIMATES)
+        for source, rows in solos.items():
+            self._hear_solos(source, sample.magnitudes[rows, : self._bands], sample.frame_of_row[rows])
+        self._discriminator = self._discriminator or self._trained_discriminator()
         if sample.measures.shape[1] > 1:
             masks, measures = self._preview(sample, IMAGE_ROWS)
             self._image.observe(masks, measures[:, 1:])
@@ -102,8 +105,24 @@ class NamedSeparator(Separator):
         features = replace(self._features, level=typical_level(magnitudes))
         frames = Frames.of(features(magnitudes))
         guide = self._scenes(sample.frame_of_row)
-        self._ensemble, solution = discover(self._ensemble, frames, guide, len(self.names), self._settings)
-        self.log_likelihood = solution.log_likelihood
+        self._ensemble, solution, self._rest_gain = discover(
+            self._ensemble, frames, guide, len(self.names), self._settings
+        )
+        self.log_likelihood = solution.log_likelihood if solution else self.log_likelihood
+
+    def _hear_solos(self, source: int, magnitudes: np.ndarray, frame_numbers: np.ndarray) -> None:
+        _, estimates, _ = self._estimates(magnitudes, frame_numbers)
+        own, hz = magnitudes * soft_masks(estimates, 2 / self._features.exponent)[source], self.grid.hz[: self._bands]
+        self._examples[source] = with_solos(self._examples.get(source), own, hz, self.grid.frame_seconds)
+
+    def _trained_discriminator(self) -> Discriminator | None:
+        examples = tuple(self._examples.values()) if self._is_refined else ()
+        return trained_discriminator(examples, self.grid, self._bands, STEPS, self._settings.seed)
+
+    def _estimates(self, magnitudes: np.ndarray, frame_numbers: np.ndarray) -> tuple[Frames, np.ndarray, np.ndarray]:
+        frames = Frames.of(self._features(magnitudes[:, : self._bands]))
+        schedule = fitting(self._settings, INFERENCE)
+        return frames, *self._ensemble.estimates(frames, self._scenes(frame_numbers), schedule)
 
     def _preview(self, sample: Sample, rows: int) -> tuple[np.ndarray, np.ndarray]:
         """The masks and the measures of about this many of the sample's rows."""
@@ -112,40 +131,48 @@ class NamedSeparator(Separator):
         masks = ordered_map(lambda run: self._estimate(sample.magnitudes[run], sample.frame_of_row[run]).masks, runs)
         return np.hstack(list(masks)), np.concatenate([sample.measures[run] for run in runs])
 
-    def _estimated_examples(self, sample: Sample) -> dict[int, Examples]:
-        """A source that has no dictionary trains the network with what the masks so far give it."""
-        masks, measures = self._preview(sample, len(sample.measures) + 1 if self._guide else ESTIMATE_ROWS)
-        magnitudes = measures[:, 0] / np.float32(typical_level(measures[:, 0]))
-        energies = (masks * np.square(magnitudes)) @ self.grid.widths
-        estimates = magnitudes * power(masks * soft_masks(energies, 1)[..., None], PURITY)
-        sounding = energies >= QUIET * energies.mean(1, keepdims=True)  # a rare source is met as often as any other
-        levels = soft_masks(np.mean(energies, 1, where=sounding, keepdims=True), LEVEL_POWER).ravel()
-        examples = [functools.partial(resampled, e[s], self.grid.hz) for e, s in zip(estimates, sounding, strict=True)]
-        return {
-            n: Examples(self.sounds[n].magnitudes if n in self.sounds else examples[n], float(level))
-            for n, level in enumerate(levels)
-        }
+    def evidence(self, magnitudes: np.ndarray, frame_numbers: np.ndarray) -> tuple[Evidence, np.ndarray]:
+        """And the activations."""
+        frames, estimates, activations = self._estimates(magnitudes, frame_numbers)
+        tiny, root = np.float32(1e-30), np.float32(1 / self._features.exponent)
+        misfit = root * np.log((frames.features + tiny) / (estimates.sum(0) + tiny))
+        opinions = np.zeros_like(estimates)
+        if self._discriminator:
+            shares = self._discriminator.shares(magnitudes)
+            opinions[list(self._examples), :, : shares.shape[2]] = log_odds(shares)
+        return Evidence(log_odds(soft_masks(estimates, float(root))), opinions, misfit), activations
 
-    def _train(self, sources: dict[int, Examples], fusion: Fusion) -> None:
-        self._discriminated, self._fusion = list(sources), fusion
-        self._network = trained_network((*sources.values(),), self.grid, self._bands, fusion.steps, self._settings.seed)
+    def profiles(self) -> np.ndarray:
+        traits = [
+            Traits(
+                spectra / self._features.band_weights,
+                self._examples[n].seconds if n in self._examples else 0,
+                bool(self._discriminator) and n in self._examples,
+            )
+            for n, spectra in self._ensemble.spectra.items()
+        ]
+        return profiles(self.grid.hz[: self._bands], traits, self._rest_gain, self._noise is not None)
 
     def _estimate(self, magnitudes: np.ndarray, frame_numbers: np.ndarray) -> Estimate:
-        settings, guide = self._settings, self._scenes(frame_numbers)
-        frames = Frames.of(self._features(magnitudes[:, : self._bands]))
-        estimates, activations = self._ensemble.estimates(frames, guide, fitting(settings, INFERENCE))
-        shares = soft_masks(estimates, 1 / self._features.exponent)
+        evidence, activations = self.evidence(magnitudes, frame_numbers)
+        guide, covered = self._scenes(frame_numbers), magnitudes[:, : self._bands]
+        present = guide.gate_of_row.T > 0 if guide else np.ones(evidence.plca.shape[:2], bool)
+        if self._is_refined:
+            contested = present & (present.sum(0) > 1)
+            shares = refined_shares(self.grid, covered, evidence, self.profiles(), contested, self._noise)
+            if guide:  # the network is not trained on labels with a range of frequencies, and doubts their sources
+                is_boxed = (guide.open_bands.any(1) & ~guide.open_bands.all(1))[guide.gate_of_row].any(1)
+                shares += np.square(probability(evidence.plca)) * is_boxed[:, None]
+            elif self._settings.rest:
+                shares = without_traces(shares, covered * self.grid.widths[: self._bands])
+            shares = np.sqrt(shares)  # of magnitude, as PLCA's are
+        else:
+            shares = probability(evidence.plca)
         shares = self._extended(shares, magnitudes) if self._bands < self.grid.bands else shares
         if guide:
             is_open = guide.is_open()
             shares = (shares + np.float32(1e-9)) * (is_open | ~is_open.any(0))
-        masks = soft_masks(shares, settings.mask_power or MASK_POWER)
-        if self._network:
-            cells = np.s_[self._discriminated, :, : self._network.front_end.reach]
-            _, plca_power, network_power = self._fusion
-            joint = power(shares[cells], plca_power) * power(self._network.shares(magnitudes), network_power)
-            masks[cells] = masks[cells].sum(0) * soft_masks(joint, (settings.mask_power or MASK_POWER) / MASK_POWER)
-        return Estimate(masks, activations)
+        return Estimate(soft_masks(shares, self._settings.mask_power or 2), activations)
 
     def _extended(self, shares: np.ndarray, magnitudes: np.ndarray) -> np.ndarray:
         """Above the dictionaries' band each source carries on as in its top octave, and the rest takes any excess."""

@@ -15,7 +15,7 @@ class Examples(NamedTuple):
     """One source's training material."""
 
     magnitudes: Callable[[np.ndarray], np.ndarray]  # from frequencies to frames of magnitudes there
-    level: float = 1.0  # its mean power in the mixtures
+    seconds: float
 
 
 class Batch(NamedTuple):
@@ -29,10 +29,10 @@ class Mixer:
 
     def __init__(self, sources: Sequence[Examples], front_end: FrontEnd) -> None:
         self._widths = front_end.widths
-        self._pools = [_pool(source, front_end) for source in sources]
+        self.pools = [_pool(source, front_end) for source in sources]
 
     def draw(self, count: int, random: np.random.Generator) -> Batch:
-        parts = np.array([powers[stacks[random.integers(len(stacks), size=count)]] for powers, stacks in self._pools])
+        parts = np.array([powers[stacks[random.integers(len(stacks), size=count)]] for powers, stacks in self.pools])
         parts *= np.exp(GAIN_SPREAD * random.standard_normal((len(parts), count, 1, 1), np.float32))
         mixture = parts.sum(0)
         middle = mixture[:, SPAN // 2]
@@ -42,7 +42,7 @@ class Mixer:
 
 
 def _pool(source: Examples, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
-    """The source's powers at its level, one transposition after another; and the rows of each stack.
+    """The source's powers at a mean of one, one transposition after another; and the rows of each stack.
 
     Silent frames only part one stretch from the next, so a stack that reaches one repeats its middle frame there.
     """
@@ -52,5 +52,5 @@ def _pool(source: Examples, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray
     sounding = powers.any(1)
     middles = np.flatnonzero(sounding) if sounding.any() else np.array([SPAN // 2])
     rows = middles[:, None] + np.arange(SPAN) - SPAN // 2
-    gain = np.float32(source.level / ((powers @ front_end.widths)[middles].mean() or 1))
+    gain = np.float32(1 / ((powers @ front_end.widths)[middles].mean() or 1))
     return powers * gain + np.float32(1e-12), np.where(sounding[rows], rows, middles[:, None])

@@ -1,4 +1,4 @@
-"""The mask network: from a mixture's magnitudes to each source's share of its power."""
+"""The discriminator: from a mixture's magnitudes to each source's share of its power."""
 
 from dataclasses import dataclass
 
@@ -33,7 +33,7 @@ class FrontEnd:
 
 
 @dataclass(frozen=True)
-class MaskNetwork:
+class Discriminator:
     front_end: FrontEnd
     mean: np.ndarray  # of each feature
     scale: np.ndarray
