@@ -64,11 +64,11 @@ def tell_what_was_removed(record: Record, request: Request, survey: Survey) -> N
     )
 
 
-def _second_opinion(recording: Recording, grid: Grid, request: Request) -> SecondOpinion:
-    """Its window shrinks with the denoiser's, as for ultrasound."""
-    window, hop, resolution = DICTIONARY_ANALYSIS
-    scale = min(grid.analysis.window_ms / DENOISE_ANALYSIS.window_ms, 1)
-    own = Grid(Analysis(scale * window, scale * hop, resolution), grid.rate)
+def _second_opinion(recording: Recording, grid: Grid, request: Request) -> SecondOpinion | None:
+    """None at another window than the usual: its own would be too long for the calls of bats."""
+    if grid.analysis != DENOISE_ANALYSIS:
+        return None
+    own = Grid(DICTIONARY_ANALYSIS, grid.rate)
     sample = sample_of(recording, own, magnitudes_only, SAMPLE_SECONDS)
     noises = [_frames(source, recording, own, request, sample) for source in request.sources if source.learned]
     return SecondOpinion(own, request.settings, noises, sample)
