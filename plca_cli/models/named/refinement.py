@@ -9,7 +9,6 @@ from ..masknet.network import trained_network
 from . import evidence as shown
 from .evidence import Evidence, probability
 
-RULED_OUT = np.float32(0.01)  # the network cannot give a cell to a source that PLCA puts this far below the others
 SURE, SURE_FRAMES = 0.7, 9
 REACH = shown.CONTEXT + REFINING.reach
 CONTEXT = REACH + SURE_FRAMES // 2
@@ -37,9 +36,7 @@ def refined_shares(
             odds = trained_network(REFINING)(maps, profiles[source]).mask
             shares[source, around][REACH:-REACH] = probability(np.clip(odds, -15, 15))
     shares = np.where(contested[..., None], shares, np.float32(1e-9))
-    plca = probability(evidence.plca)
-    shares = shares / shares.sum(0) + np.square(plca * probability(evidence.discriminator))
-    return shares * np.minimum(plca / RULED_OUT, 1)
+    return shares / shares.sum(0) + np.square(probability(evidence.plca) * probability(evidence.discriminator))
 
 
 def without_traces(shares: np.ndarray, weights: np.ndarray) -> np.ndarray:

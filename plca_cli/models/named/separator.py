@@ -162,7 +162,8 @@ class NamedSeparator(Separator):
             shares = refined_shares(self.grid, covered, evidence, self.profiles(), contested, self._noise)
             if guide:  # the network is not trained on labels with a range of frequencies, and doubts their sources
                 is_boxed = np.take(guide.open_bands.any(1) != guide.open_bands.all(1), guide.gate_of_row).any(1)
-                shares += np.square(probability(evidence.plca)) * np.c_[is_boxed]
+                plca = probability(evidence.plca)
+                shares = np.where(np.c_[is_boxed], (shares + plca * plca) * plca, shares)
             elif self._settings.rest:
                 shares = without_traces(shares, covered * self.grid.widths[: self._bands])
             shares = np.sqrt(shares)  # of magnitude, as PLCA's are
