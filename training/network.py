@@ -36,14 +36,6 @@ class Network(nn.Module):
         if per_token:
             self.weights[f"{name}_own"] = torch.zeros(self.design.tokens, inputs, outputs)
 
-    def start_from(self, shipped: dict[str, np.ndarray]) -> None:
-        for name, values in shipped.items():
-            common = torch.from_numpy(values.astype(np.float32))
-            if f"{name}_own" in self.weights:
-                self.weights[f"{name}_own"].data = common - common.mean(0)
-                common = common.mean(0)
-            self.weights[name].data = common
-
     def folded(self) -> dict[str, Tensor]:
         """The weights as they are shipped."""
         own = {name.removesuffix("_own"): value for name, value in self.weights.items() if name.endswith("_own")}
