@@ -18,3 +18,8 @@ def soft_masks(estimates: np.ndarray, exponent: float) -> np.ndarray:
         weights[:, empty] = 1
     weights /= weights.sum(0)
     return weights
+
+
+def logistic(odds: np.ndarray) -> np.ndarray:
+    """1 / (1 + exp(-odds)), a probability from log-odds. Beyond ±30 they count as that, so it is never zero."""
+    return 1 / (1 + np.exp(-np.clip(odds, -30, 30)))

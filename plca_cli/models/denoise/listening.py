@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...dsp.grid import Grid
+from ...dsp.masks import logistic
 from ..masknet.design import DENOISING
 from ..masknet.network import trained_network
 from . import inputs as shown
@@ -32,5 +33,5 @@ def listen(
         own, around = slice(rows[0] + CONTEXT, rows[-1] + 1 + CONTEXT), slice(rows[0], rows[-1] + 1 + 2 * CONTEXT)
         maps, profiles, heard.activations[around] = shown.inputs(grid, magnitudes[around], example)
         odds, heard.speech_odds[own] = trained_network(DENOISING)(maps[:, shown.CONTEXT : -shown.CONTEXT], profiles)
-        heard.mask[own] = 0.5 + 0.5 * np.tanh(odds * np.float32((mask_power or 2) / 4))
+        heard.mask[own] = logistic(odds * np.float32((mask_power or 2) / 2))
     return heard

@@ -38,11 +38,6 @@ def log_odds(estimates: np.ndarray) -> np.ndarray:
     return np.log((estimates + least) / (np.maximum(total - estimates, 0) + least))
 
 
-def probability(odds: np.ndarray) -> np.ndarray:
-    """From log-odds."""
-    return 1 / (1 + np.exp(-odds))
-
-
 def maps(grid: Grid, magnitudes: np.ndarray, evidence: Evidence, source: int, noise: np.ndarray | None) -> np.ndarray:
     """Maps by frames by bands. `noise` is the RMS in each band of a noise whose level is known.
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ...dsp.grid import Grid
+from ...dsp.masks import logistic
 from ...dsp.smoothing import running_mean
 from ..masknet.design import REFINING
 from ..masknet.network import trained_network
 from . import evidence as shown
-from .evidence import Evidence, probability
+from .evidence import Evidence
 
 SURE, SURE_FRAMES = 0.7, 9
 REACH = shown.CONTEXT + REFINING.reach
@@ -34,9 +35,9 @@ def refined_shares(
             near = Evidence(*(values[..., around, :] for values in evidence))
             maps = shown.maps(grid, magnitudes[around], near, source, noise)[:, shown.CONTEXT : -shown.CONTEXT]
             odds = trained_network(REFINING)(maps, profiles[source]).mask
-            shares[source, around][REACH:-REACH] = probability(np.clip(odds, -15, 15))
+            shares[source, around][REACH:-REACH] = logistic(np.clip(odds, -15, 15))
     shares = np.where(contested[..., None], shares, np.float32(1e-9))
-    return shares / shares.sum(0) + np.square(probability(evidence.plca) * probability(evidence.discriminator))
+    return shares / shares.sum(0) + np.square(logistic(evidence.plca) * logistic(evidence.discriminator))
 
 
 def without_traces(shares: np.ndarray, weights: np.ndarray) -> np.ndarray:

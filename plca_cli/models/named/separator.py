@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...dsp.grid import Grid
-from ...dsp.masks import soft_masks
+from ...dsp.masks import logistic, soft_masks
 from ...dsp.stereo import StereoImage
 from ...em.frames import Frames
 from ...em.solver import fitting
@@ -21,7 +21,7 @@ from .discriminator.mixing import Examples
 from .discriminator.network import Discriminator
 from .discriminator.training import MOST_SOURCES, trained_discriminator
 from .ensemble import INFERENCE, Ensemble
-from .evidence import Evidence, Traits, log_odds, probability, profiles
+from .evidence import Evidence, Traits, log_odds, profiles
 from .guide import Guide, Scenes
 from .refinement import CONTEXT, REACH, refined_shares, without_traces
 from .solos import solo_rows, with_solos
@@ -162,13 +162,13 @@ class NamedSeparator(Separator):
             shares = refined_shares(self.grid, covered, evidence, self.profiles(), contested, self._noise)
             if guide:  # the network is not trained on labels with a range of frequencies, and doubts their sources
                 is_boxed = np.take(guide.open_bands.any(1) != guide.open_bands.all(1), guide.gate_of_row).any(1)
-                plca = probability(evidence.plca)
+                plca = logistic(evidence.plca)
                 shares = np.where(np.c_[is_boxed], (shares + plca * plca) * plca, shares)
             elif self._settings.rest:
                 shares = without_traces(shares, covered * self.grid.widths[: self._bands])
             shares = np.sqrt(shares)  # of magnitude, as PLCA's are
         else:
-            shares = probability(evidence.plca)
+            shares = logistic(evidence.plca)
         shares = self._extended(shares, magnitudes) if self._bands < self.grid.bands else shares
         if guide:
             is_open = guide.is_open()

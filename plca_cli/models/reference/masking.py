@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...dsp.masks import logistic
 from ...dsp.smoothing import running_mean
 from .leakage import TINY, Leakage
 
@@ -40,7 +41,7 @@ class Remainder(NamedTuple):
             layer = hidden @ features[:, rows].reshape(len(features), -1)
             layer += bias[:, None]
             odds[rows] = (output @ np.maximum(layer, 0, out=layer) + offset).reshape(odds[rows].shape)
-        return np.maximum(1 / (1 + np.exp(-np.clip(odds, -30, 30))), self.least_share())
+        return np.maximum(logistic(odds), self.least_share())
 
     def least_share(self) -> np.ndarray:
         """What leaves a pause at the level of its room tone. Where nothing leaks it is 1."""
