@@ -14,9 +14,9 @@ from unittest.mock import patch
 
 import numpy as np
 
+from plca_cli.dsp.masks import logistic
 from plca_cli.models.base import Separator
 from plca_cli.models.named.discovery import RestPrior
-from plca_cli.models.named.evidence import probability
 
 from .corpus import cases
 from .quality import last_unnamed, plca
@@ -24,7 +24,7 @@ from .quality import last_unnamed, plca
 
 def unrefined_shares(grid, magnitudes, evidence, *_):
     """The product of PLCA's shares and the discriminator's."""
-    return probability(evidence.plca) * probability(evidence.discriminator)
+    return logistic(evidence.plca) * logistic(evidence.discriminator)
 
 
 SEEDS = 0, 1, 2
