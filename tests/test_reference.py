@@ -12,7 +12,7 @@ from scipy.signal import fftconvolve, resample_poly
 import plca_cli
 from plca_cli import PlcaError, UsageError, debleed, separate
 from plca_cli.analysis.metrics import si_sdr
-from plca_cli.models.reference import blocks, listener
+from plca_cli.models.reference import blocks, listener, masking
 
 AUDIO = Path(__file__).parents[1] / "examples" / "audio"
 RATE, SECONDS = 8_000, 14
@@ -205,6 +205,24 @@ def test_a_song_combines_with_named_sources():
     assert si_sdr(stems["low"] + stems["high"], low + high) > 20 and gain(stems["low"], low + high, low) > 4
 
 
+def test_with_no_rest_known_recordings_share_what_they_leave():
+    song, jingle = SONG[: 6 * RATE, 0], GUEST[5 * RATE : 11 * RATE]
+    mix = song + jingle + hiss(0, 1e-3)[: len(song)]
+    stems = separate(mix, RATE, known={"song": song, "jingle": jingle}, rest=False)
+    assert list(stems) == ["song", "jingle"] and si_sdr(stems["song"], song) > 20 < si_sdr(stems["jingle"], jingle)
+    np.testing.assert_allclose(sum(stems.values()), mix, atol=1e-5)
+
+
+def test_wiener_masks_need_no_network(monkeypatch, typed):
+    monkeypatch.delattr(masking, "_weights")
+    sf.write("talk.wav", TALK, RATE, "FLOAT")
+    typed("debleed talk.wav --mask wiener -o clean.wav")
+    clean = debleed(TALK, RATE, mask="wiener")["clean"]
+    assert np.array_equal(sf.read("clean.wav", dtype="float32")[0], clean) and gain(clean, TALK, OWN) > 18
+    mix = SPEECH + heard(SONG[: len(SPEECH), 0], 1, 1)
+    assert gain(separate(mix, RATE, known={"song": SONG[:, 0]}, mask="wiener")["rest"], mix, SPEECH) > 18
+
+
 def test_a_song_that_is_not_there_fails_and_writes_nothing(plca, tmp_path):
     result = plca("separate", AUDIO / "talk.wav", "--known", f"song={AUDIO}/song.wav", status=1)
     assert "song.wav is not found in it" in result.stderr and not list(tmp_path.iterdir())
@@ -215,7 +233,7 @@ def test_a_song_that_is_not_there_fails_and_writes_nothing(plca, tmp_path):
     [
         ({"known": {"song": "0-4"}}, "bare range"),
         ({"known": {"rest": SONG}}, "rest"),
-        ({"known": {"song": SONG}, "rest": False}, "--no-rest"),
+        ({"known": {"song": SONG}, "rest_k": 4}, "--rest-k"),
         ({"known": {"song": SONG}, "k": 4}, "do not go together"),
         ({"known": {"song": SONG}, "examples": {"Song": SONG}}, "two sources"),
     ],

@@ -69,15 +69,15 @@ def remainders(scene):
 
     tapes, length = [spooled(x, scene.rate) for x in scene.heard.T], len(scene.heard)
     with (
-        mock.patch.object(masking.Remainder, "kept_share", see_remainder),
         mock.patch.object(Listener, "taken", see_spectrum),
         mock.patch.object(Block, "add_to", lambda block, *_: seen[-1].append(block)),
     ):
         if scene.song is None:
-            Room(tapes, length).bleed(float)
+            Room(tapes, length, see_remainder).bleed(float)
         else:
             song = spooled(scene.song, scene.rate)
-            take_out(tapes[0], song, find_passages(sketch(tapes[0], length), sketch(song, song.length)), float)
+            passages = find_passages(sketch(tapes[0], length), sketch(song, song.length))
+            take_out(tapes[0], song, passages, see_remainder, float)
     return seen if len(seen) == len(tapes) else []
 
 

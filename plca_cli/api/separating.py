@@ -109,6 +109,7 @@ def debleed(
     *,
     during: Ranges | None = None,
     gain: Gains | None = None,
+    mask: str | None = None,
     threads: int | None = None,
     track: int | None = None,
 ) -> dict[str, np.ndarray] | list[dict[str, np.ndarray]]:
@@ -122,7 +123,7 @@ def debleed(
     """
     inputs = as_microphones(microphones, rate, track)
     together = Microphones([recording for recording, _ in inputs])
-    request = Request(DEBLEED, Settings(during=as_ranges(during)), output=Output(gains=as_gains(gain)))
+    request = Request(DEBLEED, Settings(mask=mask, during=as_ranges(during)), output=Output(gains=as_gains(gain)))
     stems = [
         _stems(recording, together.request(request, number), threads).by_name(flat=flat)
         for number, (recording, flat) in enumerate(inputs)

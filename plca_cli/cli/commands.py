@@ -5,7 +5,22 @@ from typing import Any
 import click
 
 from ..settings import COMPONENTS
-from .options import DURING, EXPERT, FITTING, FORCE, JSON, OUTPUT, PATH, QUIET, THREADS, TRACK, Command, option, section
+from .options import (
+    DURING,
+    EXPERT,
+    FITTING,
+    FORCE,
+    JSON,
+    MASK,
+    OUTPUT,
+    PATH,
+    QUIET,
+    THREADS,
+    TRACK,
+    Command,
+    option,
+    section,
+)
 
 SOUND_HELP = """\b
 A SOUND is a file, a folder, FILE@RANGE, or a bare RANGE of the input.
@@ -87,7 +102,7 @@ def denoise(**options: Any) -> int:
 @click.argument("inputs", metavar="MICROPHONE...", nargs=-1, required=True, type=PATH)
 @section("Input", DURING, TRACK)
 @OUTPUT
-@section("Expert", THREADS)
+@section("Expert", MASK, THREADS)
 def debleed(**options: Any) -> int:
     """\b
       plca debleed host.wav guest.wav

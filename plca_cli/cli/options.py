@@ -106,6 +106,7 @@ OUTPUT = section(
     QUIET,
 )
 
+MASK = option("--mask", type=click.Choice(MASKS), help="wiener: masks from PLCA alone, with no network.")
 THREADS = option("--threads", type=int, metavar="N", help="Default: OMP_NUM_THREADS, or every core.")
 
 FITTING = (
@@ -120,7 +121,7 @@ FITTING = (
 EXPERT = section(
     "Expert",
     *FITTING,
-    option("--mask", type=click.Choice(MASKS), help="wiener makes masks from PLCA's estimates alone, with no network."),
+    MASK,
     option("--mask-power", type=float, metavar="P", help="Higher separates harder; 2 is the Wiener filter."),
     option("-j", "--jobs", type=int, metavar="N", help="Files to work on at once."),
     option("--scheduler", metavar="ADDRESS", help="Send the files to the workers of this Dask scheduler."),

@@ -11,6 +11,7 @@ from ..dsp.tape import Spool, Stacked, Tape
 from ..errors import PlcaError, UsageError
 from ..models.base import Separator
 from ..models.reference.bleed import Room
+from ..models.reference.masking import Mask, chosen_mask
 from ..models.reference.owners import is_dead
 from ..models.reference.recorders import shared_clocks
 from ..models.reference.separator import ReferenceSeparator
@@ -67,13 +68,13 @@ class Microphones:
         return replace(request, task=replace(request.task, fit=partial(self.fit, number)))
 
     def fit(self, number: int, recording: Recording, grid: Grid, request: Request) -> Separator:
-        self._results = self._results or self._solved(recording)
+        self._results = self._results or self._solved(recording, chosen_mask(request.settings))
         whole, seconds, bleed, notes, facts = self._results[number]
         separator = ReferenceSeparator(grid, request.stems, whole, {BLEED: bleed}, [(0, seconds)])
         separator.say(notes, facts)
         return separator
 
-    def _solved(self, watched: Recording) -> list[Result]:
+    def _solved(self, watched: Recording, mask: Mask) -> list[Result]:
         spools = []
         for number, recording in enumerate(self._recordings):
             read = Watched(recording, "reading", watched.progress) if isinstance(watched, Watched) else recording
@@ -87,7 +88,7 @@ class Microphones:
         retimings = [earliest.then(clock) for clock in clocks]
         end = max(clock.inverse().at(length) for clock, length in zip(retimings, seconds, strict=True))
         tapes = [Retimed(spool, rate, clock) for group, clock in zip(spools, retimings, strict=True) for spool in group]
-        room = Room(tapes, round(end * rate))
+        room = Room(tapes, round(end * rate), mask)
         bleeds = room.bleed(reporting(watched, "cancelling", end))
 
         results = []

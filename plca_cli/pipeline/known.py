@@ -11,6 +11,7 @@ from ..dsp.tape import Mixed, Spool, Tape
 from ..errors import PlcaError, UsageError
 from ..models.base import Separator
 from ..models.reference.known import take_out
+from ..models.reference.masking import chosen_mask
 from ..models.reference.separator import ReferenceSeparator
 from ..settings import BLIND_ANALYSIS, REST, Analysis
 from . import fit as first_pass
@@ -43,7 +44,8 @@ def _without_known(request: Request, inner: Task) -> Request:
 
 
 def _stems(inner: Task | None, request: Request) -> list[str]:
-    return [source.name for source in request.known] + (_without_known(request, inner).stems if inner else [REST])
+    others = _without_known(request, inner).stems if inner else [REST] * request.settings.rest
+    return [source.name for source in request.known] + others
 
 
 def _analysis(inner: Task | None, request: Request) -> Analysis:
@@ -52,9 +54,8 @@ def _analysis(inner: Task | None, request: Request) -> Analysis:
 
 def _check(inner: Task | None, request: Request) -> None:
     check_source_names([source.name for source in (*request.known, *request.sources)])
-    if inner is None and (request.settings.rest_k or not request.settings.rest):
-        option = "--rest-k" if request.settings.rest_k else "--no-rest"
-        raise UsageError(option, "with --known alone, the rest is simply what is left", "leave it out")
+    if inner is None and request.settings.rest_k:
+        raise UsageError("--rest-k", "with --known alone, the rest is simply what is left", "leave it out")
     for source in request.known:
         if source.is_from_mixture:
             cause = "a bare range is a part of the input, not another recording"
@@ -77,7 +78,7 @@ def _fit(inner: Task | None, recording: Recording, grid: Grid, request: Request)
             song, left = sound.within(None), Mixed([whole], less=parts)
             (tape,) = spooled(song)
             candidates = find_passages(sketch(left, whole.length), sketch(tape, tape.length))
-            part, passages = take_out(left, tape, candidates, reached)
+            part, passages = take_out(left, tape, candidates, chosen_mask(request.settings), reached)
             parts.append(part)
             facts += [
                 {"name": source.name, "path": song.name, **_timing(one, sound.start, seconds)} for one in passages
@@ -110,8 +111,5 @@ def _notes(name: str, facts: list[dict[str, Any]]) -> list[str]:
         for one in facts
         if one["name"] == name
     ]
-    return (
-        notes
-        if len(notes) <= MOST_TOLD + 1
-        else [*notes[:MOST_TOLD], f"{name} plays {len(notes) - MOST_TOLD} more times"]
-    )
+    more = len(notes) - MOST_TOLD
+    return notes if more <= 1 else [*notes[:MOST_TOLD], f"{name} plays {more} more times"]

@@ -13,6 +13,7 @@ from ...native.cancelling import band_powers
 from ...native.threads import available, limited, ordered_map
 from .blocks import Block, Reached, blocks
 from .listener import ANALYSIS, Listener, Reference, References, zones
+from .masking import Mask
 from .owners import SILENT, arrivals, excess, find_owners, is_at_one_mouth, is_echo, levels_of, loud_frames
 
 # Up to so many Hz, a filter reaches back so many seconds. Above, a centimetre's movement undoes it: masks work alone.
@@ -36,8 +37,8 @@ class Room:
     One that is dead, or that levels cannot tell from its neighbours, is spared: it is neither cleaned nor listened to.
     """
 
-    def __init__(self, tapes: Sequence[Tape], length: int) -> None:
-        self._tapes, self._length, self._threads = tapes, length, 4
+    def __init__(self, tapes: Sequence[Tape], length: int, mask: Mask) -> None:
+        self._tapes, self._length, self._mask, self._threads = tapes, length, mask, 4
         self._grid = grid = Grid(ANALYSIS, tapes[0].rate)
         self._zones, self._bands = zones(grid, REACH)
         self.levels = np.array(self._each(lambda i: levels_of(tapes[i], length, grid.transform.hop)))
@@ -108,7 +109,7 @@ class Room:
             remainder = listeners[i].remainder(theirs, parts)
             del parts
             if spools:
-                kept = remainder.kept_share()
+                kept = self._mask(remainder)
                 heard = block.spectrum(block.samples(self._tapes[i]))  # again, rather than hold them all
                 block.add_to(spools[i], listeners[i].taken(heard, left, kept), self._tapes[i])
 

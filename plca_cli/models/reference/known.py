@@ -14,6 +14,7 @@ from ...dsp.tape import Spool, Tape
 from ...native.cancelling import band_powers
 from .blocks import Block, Reached, blocks
 from .listener import ANALYSIS, Listener, Reference, References, zones
+from .masking import Mask
 
 REACH: dict[float, float] = {2_000: 1.0, 4_000: 0.7, 8_000: 0.4, math.inf: 0.12}  # up to so many Hz, so many seconds
 SWAY_REACH: dict[float, float] = {4_000: 0.16, math.inf: 0.03}
@@ -100,7 +101,9 @@ class Playing:
         return self._block.spectrum(samples if samples.shape[1] == 1 else samples @ MID_AND_SIDE)
 
 
-def take_out(tape: Tape, song: Spool, passages: Sequence[Passage], reached: Reached) -> tuple[Spool, list[Passage]]:
+def take_out(
+    tape: Tape, song: Spool, passages: Sequence[Passage], mask: Mask, reached: Reached
+) -> tuple[Spool, list[Passage]]:
     """The song as `tape` has it, silent wherever it does not play; and the passages in which it does."""
     grid, spool = Grid(ANALYSIS, tape.rate), Spool(tape.rate, tape.channels)
     plays, (reach, bands) = [Playing(song, tape.rate, passage) for passage in passages], zones(grid, REACH)
@@ -121,7 +124,7 @@ def take_out(tape: Tape, song: Spool, passages: Sequence[Passage], reached: Reac
                     listener.paths[FadingPath(reach, play.samples.shape[1], tape.channels, coupling)] = n
             if listener.paths:
                 listener.begin(block.spectrum(samples), block.keep, np.ones(len(block.frames)))
-                left, kept, is_on = _cancel(listener, now, zones(grid, SWAY_REACH)[0])
+                left, kept, is_on = _cancel(listener, now, zones(grid, SWAY_REACH)[0], mask)
                 taken = listener.taken(block.spectrum(samples), left, kept)
                 taken *= is_on
                 block.add_to(spool, taken, tape)
@@ -131,7 +134,7 @@ def take_out(tape: Tape, song: Spool, passages: Sequence[Passage], reached: Reac
     return spool, [passage for passage in heard if passage]
 
 
-def _cancel(listener: Listener, plays: dict[int, Playing], sway: list[Zone]) -> tuple[np.ndarray, ...]:
+def _cancel(listener: Listener, plays: dict[int, Playing], sway: list[Zone], mask: Mask) -> tuple[np.ndarray, ...]:
     """One block's rounds. Returns what subtraction leaves, the share of that to keep, and the frames with the song."""
 
     def references() -> References:
@@ -158,7 +161,7 @@ def _cancel(listener: Listener, plays: dict[int, Playing], sway: list[Zone]) -> 
     remainder = listener.remainder(played, parts)
     del parts
     is_ringing = remainder.subtracted.sum(0) > INAUDIBLE * remainder.power.sum(0)
-    return left, remainder.kept_share(), np.any([is_ringing, ~listener.is_on, *(plays[n].is_on for n in played)], 0)
+    return left, mask(remainder), np.any([is_ringing, ~listener.is_on, *(plays[n].is_on for n in played)], 0)
 
 
 def _most_at_once(passages: Sequence[Passage], start: float, end: float) -> int:

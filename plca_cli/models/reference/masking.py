@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from ...dsp.masks import logistic
 from ...dsp.smoothing import running_mean
+from ...settings import Settings
 from .leakage import TINY, Leakage
 
 WEIGHTS = Path(__file__).with_name("mask.json")  # from training/reference_mask.py
@@ -28,12 +30,16 @@ class Remainder(NamedTuple):
 
     def own_share(self) -> np.ndarray:
         """The Wiener filter for the own sound alone, as the other microphones need it."""
-        foreign = self.leak + (self.tone + TINY)
-        own = np.maximum((self.power + nearby(self.power)) / 2 - np.float32(OVER) * foreign, 0)
+        own, foreign = self._own_and_foreign()
         return own / (own + foreign)
 
-    def kept_share(self) -> np.ndarray:
-        """The mask for the own sound and the room tone, from a perceptron of one hidden layer."""
+    def wiener_share(self) -> np.ndarray:
+        """The Wiener filter for the own sound and the room tone."""
+        own, foreign = self._own_and_foreign()
+        return np.maximum(1 - self.leak / (own + foreign), self.least_share())
+
+    def network_share(self) -> np.ndarray:
+        """The mask for the same, from a perceptron of one hidden layer."""
         hidden, bias, output, offset = _weights()
         features, odds = self.features(), np.empty_like(self.power)
         for start in range(0, len(odds), BANDS_AT_ONCE):
@@ -69,6 +75,10 @@ class Remainder(NamedTuple):
         ]
         return np.stack(np.broadcast_arrays(*features), dtype=np.float32)
 
+    def _own_and_foreign(self) -> tuple[np.ndarray, np.ndarray]:
+        foreign = self.leak + (self.tone + TINY)
+        return np.maximum((self.power + nearby(self.power)) / 2 - np.float32(OVER) * foreign, 0), foreign
+
     def _likeness(self) -> np.ndarray:
         """In each frame, how the power's fine structure correlates with the leak's. If none is there, it does not."""
         power, leak = (np.log(one + (np.float32(0.1) * self.tone + TINY)) for one in (self.power, self.leak))
@@ -77,6 +87,13 @@ class Remainder(NamedTuple):
             logs -= logs.mean(1, keepdims=True)
         both, one, other = (np.einsum("ft,ft->t", *pair) for pair in ((power, leak), (power, power), (leak, leak)))
         return 2 * both / np.sqrt((one + 1) * (other + 1))
+
+
+Mask = Callable[[Remainder], np.ndarray]  # the share of it that the microphone keeps
+
+
+def chosen_mask(settings: Settings) -> Mask:
+    return Remainder.wiener_share if settings.mask == "wiener" else Remainder.network_share
 
 
 def nearby(power: np.ndarray) -> np.ndarray:
