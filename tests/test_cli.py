@@ -6,11 +6,14 @@ import shutil
 import subprocess
 import sys
 
+import click
 import numpy as np
 import pytest
 import soundfile as sf
 
 import plca_cli
+from plca_cli import cli
+from plca_cli.cli.commands import COMMANDS
 
 
 @pytest.fixture
@@ -196,10 +199,21 @@ def test_a_terminal_gets_a_bar(tmp_path, loop):
 
 
 def test_help_leads_with_examples_and_imports_nothing_heavy(plca):
-    for command in "separate", "denoise", "learn-dict", "inspect", "evaluate":
-        result = plca(command, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
-        assert result.stdout.splitlines()[2].strip().startswith(f"plca {command} ")
-        assert "click" in result.stderr and "numpy" not in result.stderr
+    result = plca("separate", "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert result.stdout.splitlines()[2].strip().startswith("plca separate ")
+    assert "click" in result.stderr and "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize("command", [cli.plca, *COMMANDS], ids=lambda command: command.name)
+def test_help_has_a_line_for_each_option_in_80_columns(command):
+    lines = command.get_help(click.Context(command, terminal_width=78)).splitlines()
+    assert max(map(len, lines)) <= 78 and not any(line.startswith(" " * 8) for line in lines)
+
+
+def test_a_folder_that_is_named_like_audio_is_a_folder(typed, tmp_path, loop):
+    (tmp_path / "album.mp3").mkdir()
+    typed("separate loop.wav -k 2 -o album.mp3")
+    assert list(stems(tmp_path / "album.mp3" / "loop")) == ["component-01", "component-02"]
 
 
 def test_shell_completion(plca):

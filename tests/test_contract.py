@@ -74,8 +74,8 @@ MODELS = {
     "denoise with no example": Model(tasks.DENOISE, Settings(), ("auto",), sounds=NOISY_SPEECH),
     "repair": Model(tasks.DENOISE, Settings(during=((1, 4.5),)), ("opening",), sounds=NOISY_SPEECH),
     "blind in two ranges": Model(tasks.COMPONENTS, Settings(k=4, during=((0.5, 1), (1.8, 5)))),
-    "known": Model(known.before(None), Settings(), known=True),
-    "known and named in stereo": Model(known.before(tasks.NAMED), Settings(), ("flute",), channels=2, known=True),
+    "known": Model(known.known_task(None), Settings(), known=True),
+    "known and named in stereo": Model(known.known_task(tasks.NAMED), Settings(), ("flute",), channels=2, known=True),
     "debleed": Model(tasks.DEBLEED, Settings(), crosstalk=0.3),
 }
 

@@ -117,7 +117,7 @@ def separation_request(
         raise UsageError("score", f"a {type(score).__name__} is not one", "pass the path of a MIDI file")
     score = None if score is None else scoring.read(Path(os.fsdecode(score)))
     songs = tuple(Source(name, None, as_sounds(c, rate, name, finder)) for name, c in _by_name("known", known))
-    task = separation_task(settings, sources, labels, score=score, is_known=bool(songs))
+    task = separation_task(settings, is_named=bool(sources or labels), has_score=bool(score), has_known=bool(songs))
     return Request(task, settings, tuple(sources), labels, Output(gains=as_gains(gain)), score=score, known=songs)
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from ..errors import PlcaError
 from ..io.audio.finder import find_audio
-from ..pipeline.folders import Found, real_place, result_folders
+from ..pipeline.folders import Found, is_folder, real_place, result_folders
 from ..settings import OUTPUT_FOLDER
-from .inputs import Input, Outcome
+from .inputs import Input
 
 
-def plan(paths: Iterable[Path], output: Path) -> tuple[list[Input], list[Outcome]]:
+def plan(paths: Iterable[Path], output: Path) -> tuple[list[Input], list[tuple[Input, PlcaError]]]:
     """Each recording, in order and once, and a failure for each folder that could not be used."""
     found: dict[str, Found] = {}
     failures = []
@@ -21,14 +21,10 @@ def plan(paths: Iterable[Path], output: Path) -> tuple[list[Input], list[Outcome
             for one in _search(path, output) if is_folder(path) else [Found(str(path))]:
                 found.setdefault(real_place(one.path), one)
         except PlcaError as error:
-            failures.append(Outcome(Input(str(path), str(output)), error))
+            failures.append((Input(str(path), str(output)), error))
     folders = result_folders(list(found.values()), output)
     pairs = zip(found.values(), folders, strict=True)
     return [Input(one.path, str(output / name), size_of(one.path)) for one, name in pairs], failures
-
-
-def is_folder(path: Path) -> bool:
-    return os.path.isdir(path)  # noqa: PTH112 (unlike Path.is_dir, it never raises)
 
 
 @contextmanager

@@ -12,20 +12,23 @@ import click
 from ..errors import PlcaError, UsageError, printable
 from ..settings import VERSION
 from .commands import COMMANDS
+from .help import Group
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
 
-@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=Group, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(VERSION, prog_name="plca")
 def plca() -> None:
     """Pull any sound out of a recording.
 
     \b
-      plca separate song.wav -k 8                  split it into 8 components
-      plca separate song.wav --example flute=0-4   lift what plays alone for the first 4 s
-      plca denoise interview.wav                   take the noise out from behind speech
-      plca debleed host.wav guest.wav              leave each microphone its own voice
+      plca separate song.wav -k 8                 eight components
+      plca separate song.wav --example flute=0-4  what plays alone at first
+      plca denoise interview.wav                  speech without its noise
+      plca debleed host.wav guest.wav             each microphone's own voice
     """
 
 

@@ -15,22 +15,23 @@ from ..batch.inputs import Input, Outcome
 from ..batch.local import run_locally
 from ..batch.plan import leaving_no_empty_folders, plan
 from ..batch.tickets import clear_abandoned
-from ..errors import PlcaError, printable
+from ..errors import PlcaError, UsageError, printable
 from ..native import threads
 from ..pipeline.call_search import with_clips
 from ..pipeline.fit import with_examples_learned
 from ..pipeline.request import Request
 from .console import say, wants_bar
-from .summary import print_result
+from .summary import print_one_of_several
 
 
-def separate_batch(paths: list[Path], output: Path, request: Request, options: dict[str, Any]) -> int:
+def separate_batch(request: Request, options: dict[str, Any]) -> int:
     """Returns the exit status."""
-    quiet, events, force = options["quiet"], request.output.events, request.output.force
+    output, quiet, events = options["output"], options["quiet"], request.output.events
+    _check_suits_any_input(request)
     if events:
-        require_replaceable(output, force=force)
+        require_replaceable(output, force=request.output.force)
     clear_abandoned(output)
-    inputs, unusable = plan(paths, output)
+    inputs, unusable = plan(options["inputs"], output)
     total, up_to_date, failed = len(inputs) + len(unusable), 0, dict[Input, None]()
     with (
         leaving_no_empty_folders(inputs),
@@ -44,9 +45,7 @@ def separate_batch(paths: list[Path], output: Path, request: Request, options: d
                     _print_failure(one, result, options["as_json"])
                 else:
                     up_to_date += result["up_to_date"]
-                    print_result(result, quiet=quiet, as_json=options["as_json"], table=False)
-                    if not (quiet or options["as_json"] or result["up_to_date"]):
-                        click.echo(printable(f"{one.path} -> {one.target}"))
+                    print_one_of_several(result, quiet=quiet, as_json=options["as_json"])
     if failed or not quiet:
         _print_summary(total, up_to_date, list(failed))
     if events and len(failed) < total:
@@ -54,6 +53,16 @@ def separate_batch(paths: list[Path], output: Path, request: Request, options: d
         if not quiet:
             say(f"The events of every result are in {table}")
     return 1 if failed else 0
+
+
+def _check_suits_any_input(request: Request) -> None:
+    if request.labels:
+        remedy = "run each file with its own labels, as in plca separate take.wav --guide take.txt"
+        raise UsageError("--guide", "labels describe one recording, and there are several inputs", remedy)
+    for source in request.sources:
+        if source.is_from_mixture:
+            cause = "a bare range would mean another sound in each of several inputs"
+            raise UsageError(source.name, cause, "write it as FILE@RANGE, as in take.wav@0-2")
 
 
 def _outcomes(

@@ -5,50 +5,40 @@ from typing import Any
 import click
 
 from ..settings import COMPONENTS
-from .options import (
-    DURING,
-    EXPERT,
-    FITTING,
-    FORCE,
-    JSON,
-    MASK,
-    OUTPUT,
-    PATH,
-    QUIET,
-    THREADS,
-    TRACK,
-    Command,
-    option,
-    section,
-)
+from .help import Command, option, section
+from .options import CORES, EXPERT, EXTRAS, FITTING, FORCE, INPUT, JSON, MASK, OUTPUT, PATH, QUIET, THREADS, TRACK
 
-SOUND_HELP = """\b
-A SOUND is a file, a folder, FILE@RANGE, or a bare RANGE of the input.
-A RANGE is in seconds or H:MM:SS, such as 0-4, 1:02.5-1:10, 90- or 0-2,31-33."""
+RANGE_HELP = "A RANGE is in seconds or H:MM:SS: 0-4, 1:02.5-1:10, 90- or 0-2,31-33."
+SOUND_HELP = f"\b\nA SOUND is a file, a folder, FILE@RANGE, or a bare RANGE of the input.\n{RANGE_HELP}"
+CLIP_HELP = f"\b\nA SOUND is a file, a folder or FILE@RANGE.\n{RANGE_HELP}"
 
 
 @click.command(cls=Command, epilog=SOUND_HELP, no_args_is_help=True, short_help="Split recordings into stems.")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @section(
     "With no example",
-    option("-k", type=int, metavar="N", help=f"The number of components (default: {COMPONENTS})."),
-    option("--group", multiple=True, metavar="NAME=1,3-5", help="Make one stem of these components. Needs -k."),
+    option("-k", type=int, metavar="N", help=f"The number of components. Default: {COMPONENTS}."),
+    option("--group", repeats=True, metavar="NAME=1,3-5", help="Make one stem of these components. Needs -k."),
     option("--percussive", is_flag=True, help="Split into drums and the rest."),
     option("--sources", type=int, metavar="N", help="Group the components into N sources."),
+    shapes_sound=True,
 )
 @section(
     "With named sources",
-    option("-d", "--dict", "dictionaries", multiple=True, type=PATH, metavar="DICT", help="A source from learn-dict."),
-    option("--example", multiple=True, metavar="NAME=SOUND", help="A source to learn now. Repeat a name to add to it."),
-    option("--guide", type=PATH, metavar="LABELS", help="Labels, subtitles or a table of when sources sound."),
-    option("--score", type=PATH, metavar="FILE.mid", help="A stem for each track. plca aligns it to the playing."),
-    option("--known", multiple=True, metavar="NAME=FILE", help="The very recording that plays in the input."),
+    option("--example", repeats=True, metavar="NAME=SOUND", help="A source, from sound in which it plays alone."),
+    option("-d", "--dict", "dictionaries", repeats=True, type=PATH, metavar="DICT", help="A source from learn-dict."),
+    option("--guide", type=PATH, metavar="LABELS", help="When sources sound: labels, subtitles or a table."),
+    option("--score", type=PATH, metavar="FILE.mid", help="A stem for each track. It need not be aligned."),
+    option("--known", repeats=True, metavar="NAME=FILE", help="The very recording that plays in the input."),
     option("--rest-k", type=int, metavar="N", help="The number of atoms for all that is not named."),
     option("--no-rest", is_flag=True, help="Nothing but the named sources sounds."),
+    shapes_sound=True,
 )
-@section("Input", DURING, TRACK)
+@INPUT
 @OUTPUT
+@EXTRAS
 @EXPERT
+@CORES
 def separate(**options: Any) -> int:
     """\b
       plca separate song.wav -k 8 --report
@@ -56,34 +46,30 @@ def separate(**options: Any) -> int:
       plca separate song.wav --percussive
       plca separate song.wav --example flute=0-4
       plca separate talk.wav -d low.npz -d high.npz --no-rest
-      plca separate quartet.wav --score quartet.mid --gain viola=off -o play-along.mp3
+      plca separate trio.wav --score trio.mid --gain viola=off -o backing.mp3
       plca separate take.wav --known song=song.mp3
 
     Split each INPUT (a file, a folder, or - for stdin) into stems that add up to it.
     """
     from .separating import separate_inputs
 
-    return separate_inputs("separate", options)
+    return separate_inputs(options)
 
 
 @click.command(cls=Command, epilog=SOUND_HELP, no_args_is_help=True, short_help="Take noise out of recordings.")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @section(
     "Noise",
-    option(
-        "--noise",
-        multiple=True,
-        metavar="SOUND|DICT|auto",
-        help="The noise alone, as loud as in the input. May be repeated. The default, auto, cleans speech only.",
-    ),
-    option(
-        "--guide", type=PATH, metavar="LABELS", help="Work only in these labels. With no --noise, they show the noise."
-    ),
+    option("--noise", repeats=True, metavar="SOUND|DICT|auto", help="The noise alone, as loud as in the input."),
+    option("--guide", type=PATH, metavar="LABELS", help="Work only in these labels."),
     option("--max-reduction", type=float, metavar="DB", help="Turn the noise down by no more than this."),
+    shapes_sound=True,
 )
-@section("Input", DURING, TRACK)
+@INPUT
 @OUTPUT
+@EXTRAS
 @EXPERT
+@CORES
 def denoise(**options: Any) -> int:
     """\b
       plca denoise interview.wav
@@ -92,17 +78,20 @@ def denoise(**options: Any) -> int:
       plca denoise takes/ --noise fan.wav --noise dog.wav --max-reduction 15
 
     Split each INPUT (a file, a folder, or - for stdin) into clean.wav and noise.wav.
+    With no --noise, the labels of --guide show the noise. With neither, it is auto: only speech is cleaned.
     """
     from .separating import separate_inputs
 
-    return separate_inputs("denoise", options)
+    return separate_inputs(options)
 
 
-@click.command(cls=Command, no_args_is_help=True, short_help="Take the others' sound out of each microphone.")
+@click.command(cls=Command, epilog=RANGE_HELP, no_args_is_help=True, short_help="Leave each microphone its own source.")
 @click.argument("inputs", metavar="MICROPHONE...", nargs=-1, required=True, type=PATH)
-@section("Input", DURING, TRACK)
+@INPUT
 @OUTPUT
-@section("Expert", MASK, THREADS)
+@EXTRAS
+@section("Expert", MASK, shapes_sound=True)
+@section("Cores", THREADS)
 def debleed(**options: Any) -> int:
     """\b
       plca debleed host.wav guest.wav
@@ -116,18 +105,18 @@ def debleed(**options: Any) -> int:
     return debleed_inputs(options)
 
 
-@click.command(cls=Command, epilog=SOUND_HELP, no_args_is_help=True, short_help="Learn a sound from clips of it.")
+@click.command(cls=Command, epilog=CLIP_HELP, no_args_is_help=True, short_help="Learn a sound from clips of it.")
 @click.argument("sounds", metavar="SOUND...", nargs=-1, required=True)
 @section(
     "Options",
-    option("-o", "--output", type=PATH, metavar="FILE.npz", required=True, help="The dictionary to write."),
-    option("-k", type=int, metavar="N", help="The number of atoms (default: to suit the amount of sound)."),
-    option("--name", metavar="NAME", help="The name of its stem (default: the file's name)."),
+    option("-o", "--output", type=PATH, metavar="FILE.npz", required=True, help="The dictionary to write. Required."),
+    option("-k", type=int, metavar="N", help="The number of atoms. Default: to suit the clips."),
+    option("--name", metavar="NAME", help="The name of its stem. Default: the file's name."),
     TRACK,
     FORCE,
     QUIET,
 )
-@section("Expert", *FITTING)
+@section("Expert", *FITTING, THREADS)
 def learn_dict(**options: Any) -> None:
     """\b
       plca learn-dict clips/ -o voice.npz
@@ -155,7 +144,7 @@ def inspect(**options: Any) -> None:
     show(**options)
 
 
-@click.command(cls=Command, no_args_is_help=True, short_help="Score stems against the true sources.")
+@click.command(cls=Command, no_args_is_help=True, short_help="Measure stems against the true sources.")
 @click.argument("estimates", metavar="ESTIMATES_FOLDER", type=PATH)
 @click.argument("references", metavar="REFERENCES_FOLDER", type=PATH)
 @section(
@@ -167,11 +156,9 @@ def evaluate(**options: Any) -> None:
 
     Match estimates to references, by name or else by best fit, and print SI-SDR and BSS Eval's SDR, SIR and SAR in dB.
     """
-    from .console import show_log
-    from .evaluating import print_scores
+    from .evaluating import print_metrics
 
-    show_log(quiet=False)
-    print_scores(**options)
+    print_metrics(**options)
 
 
 COMMANDS = [separate, denoise, debleed, learn_dict, inspect, evaluate]

@@ -19,7 +19,8 @@ from ..pipeline.progress import Watched
 from ..pipeline.sounds import SoundFinder
 from ..settings import DICTIONARY_ANALYSIS, VERSION
 from .console import print_table, progress_bar, say, show_log
-from .parsing import STANDARD_STREAM, digest_of, parse_settings
+from .options import STANDARD_STREAM
+from .parsing import digest_of, parse_settings
 
 
 def learn(options: dict[str, Any]) -> None:

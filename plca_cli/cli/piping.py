@@ -20,7 +20,7 @@ from ..pipeline.recordings import LiveRecording
 from ..pipeline.request import Request
 from ..pipeline.run import run
 from ..pipeline.to_disk import separate_file
-from .parsing import STANDARD_STREAM
+from .options import STANDARD_STREAM
 
 PIPE_NAME = "stdin"
 CHUNK_BYTES = 1 << 20

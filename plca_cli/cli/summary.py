@@ -14,8 +14,11 @@ from ..settings import ALIGNED_FILE, CLIPS_FOLDER, EVENT_FILES, MODEL_FILE, REPO
 from .console import print_table, say
 
 EXTRAS = {
-    **{"Events": EVENT_FILES[0], "Clips": CLIPS_FOLDER},
-    **{"Report": REPORT_FILE, "Model": MODEL_FILE, "Score": ALIGNED_FILE},
+    "Events": EVENT_FILES[0],
+    "Clips": CLIPS_FOLDER,
+    "Report": REPORT_FILE,
+    "Model": MODEL_FILE,
+    "Score": ALIGNED_FILE,
 }
 
 
@@ -34,6 +37,13 @@ def print_result(record: Record, *, quiet: bool, as_json: bool, table: bool = Tr
         click.echo(json.dumps(record))
     elif table and not quiet:
         _print_stems(record)
+
+
+def print_one_of_several(record: Record, *, quiet: bool, as_json: bool) -> None:
+    """A line in place of the table."""
+    print_result(record, quiet=quiet, as_json=as_json, table=False)
+    if not (quiet or as_json or record["up_to_date"]):
+        click.echo(printable(f"{record['input']['path']} -> {record['folder']}"))
 
 
 def print_regrouping(record: Record, output: Path) -> None:

@@ -106,6 +106,10 @@ def _name(found: Found, rank: int) -> str:
     return f"{found.branch}/{name}" if found.branch else name
 
 
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+
+
 def real_place(path: str) -> str:
     """The same for every way to type a path. A link to a file is a file of its own."""
     whole = Path(path).absolute()

@@ -23,7 +23,7 @@ from .tapes import Taped, reporting, spooled
 MOST_TOLD = 5  # passages of one recording in the notes; the record has them all
 
 
-def before(inner: Task | None) -> Task:
+def known_task(inner: Task | None) -> Task:
     """The row for known recordings, with the `inner` task's sources if there are any."""
     task = Task(
         "known", partial(_stems, inner), partial(_analysis, inner), partial(_fit, inner), partial(_check, inner)

@@ -102,9 +102,8 @@ DEBLEED = Task(
     leftover="bleed",
 )
 
-FORMS = (
-    "use one form: -k N [--group ...], or --percussive, or --sources N, or -d / --example / --guide / --score / --known"
-)
+NAMING = "-d / --example / --guide / --score / --known"
+FORMS = f"use one form: -k N [--group ...], or --percussive, or --sources N, or {NAMING}"
 
 
 def denoising_task(noises: list[Source], labels: Sequence[object]) -> tuple[Task, tuple[Source, ...]]:
@@ -112,30 +111,28 @@ def denoising_task(noises: list[Source], labels: Sequence[object]) -> tuple[Task
     return (LABELLED_NOISE, ()) if labels and not noises else (DENOISE, tuple(noises or [AUTO_NOISE]))
 
 
-def separation_task(
-    settings: Settings, *pointers: Sequence[object], score: object = None, is_known: bool = False
-) -> Task:
-    """The task that `separate` means by these settings. `pointers` are its sources and its labels."""
-    is_named = any([*pointers, score])
+def separation_task(settings: Settings, *, is_named: bool, has_score: bool, has_known: bool) -> Task:
+    """The task that `separate` means. It `is_named` if it has dictionaries, examples or labels."""
+    is_named |= has_score
     forms = {
-        "-k": (is_named or is_known) and settings.k,
+        "-k": (is_named or has_known) and settings.k,
         "--group": settings.groups,
         "--percussive": settings.percussive,
         "--sources": settings.sources,
-        "named sources": is_named or is_known,
+        "named sources": is_named or has_known,
     }
     if len(given := [form for form, used in forms.items() if used]) > 1:
         raise UsageError(" with ".join(given), "these do not go together", FORMS)
-    named_task = SCORE if score else NAMED
-    if is_known:
-        from .known import before
+    named_task = SCORE if has_score else NAMED
+    if has_known:
+        from .known import known_task
 
-        return before(named_task if is_named else None)
+        return known_task(named_task if is_named else None)
     if is_named:
         return named_task
     if settings.rest_k or not settings.rest:
         option = "--rest-k" if settings.rest_k else "--no-rest"
-        raise UsageError(option, "it needs named sources", "add -d, --example, --guide or --score, or leave it out")
+        raise UsageError(option, "it needs named sources", f"add {NAMING}, or leave it out")
     if settings.percussive or settings.sources:
         return PERCUSSIVE if settings.percussive else SOURCES
     return TEXTBOOK if settings.solver == "em" else COMPONENTS

@@ -12,7 +12,6 @@ import soundfile
 from result_data import FOREST, RATE, TONES, data_of, tile_values, unpacked, write_long_page
 
 from plca_cli.cli.commands import debleed, denoise, separate
-from plca_cli.cli.parsing import SHAPING
 from plca_cli.io.formats.labels import read_labels
 from plca_cli.report.regrouping import regrouping
 from plca_cli.report.shell import FLAGS
@@ -69,8 +68,8 @@ def test_a_page_follows_new_events(plca, made, tmp_path):
 
 @pytest.mark.parametrize("command", [separate, denoise, debleed])
 def test_every_option_that_shapes_the_sound_is_repeated(command):
-    options = [option for option in command.params if getattr(option, "heading", "Output") != "Output"]
-    assert {option.name for option in options} - {*SHAPING} <= {"threads", "jobs", "scheduler"}
+    options = [option for option in command.options if option.shapes_sound]
+    assert {option.heading for option in command.options if option not in options} == {"Output", "Also write", "Cores"}
     assert {option.opts[0] for option in options if option.is_flag} <= {*FLAGS}
 
 
