@@ -12,7 +12,7 @@ import soundfile as sf
 from scipy import signal
 from scipy.interpolate import CubicSpline
 
-from plca_cli.io.formats.instruments import INSTRUMENTS
+from plca_cli.io.formats.midi.instruments import INSTRUMENTS
 from plca_cli.models.pitch.score import NOTE, Part, Score, in_order
 
 FONTS = [Path("/usr/share/sounds/sf2", name) for name in ("FluidR3_GM.sf2", "TimGM6mb.sf2")]

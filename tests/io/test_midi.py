@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plca_cli import PlcaError
-from plca_cli.io.formats import midi
-from plca_cli.io.formats.instruments import INSTRUMENTS
-from plca_cli.io.formats.midi import read_score, write_score
+from plca_cli.io.formats.midi import read_score, reading, write_score
+from plca_cli.io.formats.midi.instruments import INSTRUMENTS
 from plca_cli.names import check_source_name
 
 BEAT = 100  # ticks; half a second at the usual tempo
@@ -66,6 +65,28 @@ def test_a_tempo_change_in_one_track_moves_all(saved):
 def test_smpte_time_has_no_tempo(saved):
     path = saved([mido.MetaMessage("set_tempo", tempo=2_000_000), on(60), off(60, 500)], ticks_per_beat=-25 * 256 + 40)
     assert times(path) == [(0, 0.5, 60)]
+
+
+def test_drop_frame_time_is_a_little_slower(saved):
+    assert times(saved([on(60), off(60, 3000)], ticks_per_beat=-29 * 256 + 100)) == [(0, 1.001, 60)]
+
+
+@pytest.mark.parametrize(
+    "event",
+    ["ff 08 04 4f626f65", "ff 59 02 0800", "ff 59 02 feff", "ff 54 05 ff63636363", "ff 58 00", "f0 03 7e09f7", "fe"],
+    ids=["program name", "8 sharps", "no mode", "SMPTE offset", "empty metre", "sysex", "active sensing"],
+)
+def test_what_is_no_note_moves_none(tmp_path, event):
+    """Nor does it end a running status, in the files of some programs. Foreign chunks and padding are passed over."""
+    track = bytes.fromhex(f"00 903c50  32 {event}  32 3c00  00 ff2f00  0000")
+    header = b"MThd" + bytes.fromhex("00000006 0000 0001 0064") + b"XFIH\0\0\0\1!"
+    (tmp_path / "score.mid").write_bytes(header + b"MTrk" + len(track).to_bytes(4) + track)
+    assert times(tmp_path / "score.mid") == [(0, 0.5, 60)]
+
+
+def test_resetting_the_controllers_lifts_the_pedal(saved):
+    notes = [control(64, 127), on(60), off(60), control(121, 0, BEAT), on(62), off(62), control(64, 0, BEAT)]
+    assert times(saved(notes)) == [(0, 1, 60), (1, 1.5, 62)]
 
 
 def test_the_pedal_holds_both_hands_until_it_rises_or_a_key_is_struck_again(saved):
@@ -157,7 +178,7 @@ def test_other_files(saved, tmp_path, monkeypatch):
         (tmp_path / "bad.mid").write_bytes(data)
         with pytest.raises(PlcaError, match=cause):
             read_score(tmp_path / "bad.mid")
-    monkeypatch.setattr(midi, "MAX_BYTES", 20)
+    monkeypatch.setattr(reading, "MAX_BYTES", 20)
     with pytest.raises(PlcaError, match="limit"):
         read_score(path)
 
