@@ -1,5 +1,7 @@
 """MP3, M4A and Opus out: on time, as long as the input, with its tags, and never over full scale."""
 
+import math
+
 import numpy as np
 import pytest
 from audio_files import RATE, noise, pitches, read, tones
@@ -38,10 +40,17 @@ def test_no_sound_is_shifted_or_added(tmp_path, format, rate, channels, samples)
     file, gain = written(tmp_path, format, AudioInfo(rate, channels), chirp(samples, rate).repeat(channels, 1))
     audio, own = read(file), file.info.rate
     assert (gain, file.warnings, audio.shape[1]) == (1, [], channels)
-    assert -1 <= len(audio) - samples * own / rate <= (46 if format == "mp3" else 1)  # which PyAV 18 may leave on
+    assert len(audio) == math.ceil(samples * own / rate)
     truth = chirp(len(audio), own)
     assert correlate(audio[:, 0], truth[:, 0]).argmax() == len(truth) - 1
     assert audio.std() == pytest.approx(truth.std(), rel=0.03)
+
+
+@every_format
+@pytest.mark.parametrize(("rate", "samples"), [(7000, 1), (44_100, 17), (768_000, 100)])
+def test_a_few_samples_can_be_read_back(tmp_path, format, rate, samples):
+    file, _ = written(tmp_path, format, AudioInfo(rate, 1), np.full((samples, 1), 0.5, "f4"))
+    assert len(read(file)) == math.ceil(samples * file.info.rate / rate)
 
 
 @every_format

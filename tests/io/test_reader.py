@@ -170,7 +170,8 @@ def test_a_tag_after_flac_is_not_damage(saved):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec"), [("a.ac3", "ac3"), ("a.wv", "wavpack"), ("a.m4a", "aac"), ("a.mka", "flac")]
+    ("name", "codec"),
+    [("a.ac3", "ac3"), ("a.wv", "wavpack"), ("a.m4a", "aac"), ("a.mka", "flac"), ("a.caf", "pcm_s16le")],
 )
 def test_id3_tags_round_a_format_that_has_none_change_nothing(saved, tmp_path, name, codec):
     plain = encode(tmp_path / name, tones(9600), codec)

@@ -30,6 +30,7 @@ CODECS = {
     "opus": Codec("opus", "libopus", SURROUND, 96_000, {}),
 }
 MOST_BITS = 4  # a sample: at low rates the codecs allow little more
+PUSH_SAMPLES = 4096  # of silence, to empty the resampler: flushing it loses a sound shorter than its filter
 TRIMS = struct.Struct("<II2x")  # the samples to drop from a packet's start and from its end
 BEHIND = {"SL": "BL", "SR": "BR"}  # 5.1 is one layout, whichever its surround pair is called
 
@@ -55,8 +56,9 @@ def encoded_rate(rate: int, format: str) -> int:
 class LossyEncoder:
     def __init__(self, path: Path, info: AudioInfo, format: str) -> None:
         codec, rate = CODECS[format], encoded_rate(info.rate, format)
-        self._rate, self._layout, self._position = info.rate, codec.layouts[info.channels - 1], 0
-        self._is_mp3 = format == "mp3"
+        self._info, self._layout, self._is_mp3 = info, codec.layouts[info.channels - 1], format == "mp3"
+        self._resampler = av.AudioResampler("flt", self._layout, rate)
+        self._rate, self._taken, self._encoded = rate, 0, 0  # samples, at the input's rate and at this one
         # An M4A's length is stated in the movie's time scale, which by default counts only milliseconds.
         options = {"fflags": "+bitexact"} | ({"movie_timescale": str(rate)} if format == "m4a" else {})
         self._container = av.open(f"file:{path.absolute()}", "w", codec.container, container_options=options)
@@ -73,21 +75,35 @@ class LossyEncoder:
         self._container.start_encoding()
 
     def write(self, block: np.ndarray) -> None:
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block).reshape(1, -1), "flt", self._layout)
-        frame.sample_rate, frame.pts, frame.time_base = self._rate, self._position, Fraction(1, self._rate)
-        self._position += len(block)
-        self._encode(frame)
+        self._taken += len(block)
+        self._resample(block)
 
     def close(self) -> None:
         with self._container:
+            self._resample(np.zeros((PUSH_SAMPLES, self._info.channels), np.float32))
             self._encode(None)
+
+    def _resample(self, block: np.ndarray) -> None:
+        """And encode it, but no more than was written."""
+        length = -(-self._taken * self._rate // self._info.rate)
+        for resampled in self._resampler.resample(self._frame(block, self._info.rate)):
+            if len(samples := resampled.to_ndarray().reshape(-1, self._info.channels)[: length - self._encoded]):
+                frame = self._frame(samples, self._rate)
+                frame.pts, frame.time_base = self._encoded, Fraction(1, self._rate)
+                self._encoded += len(samples)
+                self._encode(frame)
+
+    def _frame(self, block: np.ndarray, rate: int) -> av.AudioFrame:
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block).reshape(1, -1), "flt", self._layout)
+        frame.sample_rate = rate
+        return frame
 
     def _encode(self, frame: av.AudioFrame | None) -> None:
         assert isinstance(self._stream, av.AudioStream)
-        for packet in self._stream.encode(frame):
-            if self._is_mp3 and packet.has_sidedata("skip_samples"):
-                _state_whole_delay(packet)
-            self._container.mux(packet)
+        packets = self._stream.encode(frame)
+        if self._is_mp3:
+            _state_whole_trims(packets)
+        self._container.mux(packets)
 
     def _tag(self, info: AudioInfo, format: str) -> None:
         """Chapters are no tags here. Each lasts until the next, and an M4A's first starts with the sound."""
@@ -111,8 +127,12 @@ class LossyEncoder:
             )
 
 
-def _state_whole_delay(packet: av.Packet) -> None:
-    """Under 32 kHz the delay outlasts the first packet, and FFmpeg puts only that one's share in an MP3's header."""
-    trims = packet.get_sidedata("skip_samples")
-    trims.update(TRIMS.pack(max(0, -(packet.pts or 0)), TRIMS.unpack(bytes(trims))[1]))
-    packet.set_sidedata(trims)
+def _state_whole_trims(packets: list[av.Packet]) -> None:
+    """The delay and the padding may each span two packets, and FFmpeg puts only one's share in an MP3's header."""
+    padding = 0
+    for packet in packets:
+        if packet.has_sidedata("skip_samples"):
+            trims = packet.get_sidedata("skip_samples")
+            padding += TRIMS.unpack(bytes(trims))[1]
+            trims.update(TRIMS.pack(max(0, -(packet.pts or 0)), padding if packet is packets[-1] else 0))
+            packet.set_sidedata(trims)

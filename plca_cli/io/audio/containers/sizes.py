@@ -8,18 +8,22 @@ from typing import BinaryIO
 UNFINISHED = (0, 0xFFFFFFFF)  # the sizes in RIFF of a writer that could not seek
 
 
-def is_cut(path: Path, format: str) -> bool:
-    """`format` is FFmpeg's name. One that states no size, or left it open, is never known to be cut."""
+def is_cut(path: Path, format: str, start: int) -> bool:
+    """`format` is FFmpeg's name for what begins at `start`. If it states no size, it is never known to be cut."""
     if not (stated_end := STATED_ENDS.get(format)):
         return False
     with path.open("rb") as file:
+        file.seek(start)
         return stated_end(file) > file.seek(0, os.SEEK_END)
 
 
 def _caf_end(file: BinaryIO) -> int:
-    end = file.seek(8)
+    """Of its audio. What follows that may be a tag."""
+    end = file.seek(8, os.SEEK_CUR)
     while len(header := file.read(12)) == 12 and (size := int.from_bytes(header[4:], signed=True)) >= 0:
         end += 12 + size
+        if header.startswith(b"data"):
+            break
         file.seek(min(end, os.fstat(file.fileno()).st_size))
     return end
 
@@ -37,7 +41,7 @@ def _avi_end(file: BinaryIO) -> int:
 
 def _matroska_end(file: BinaryIO) -> int:
     """Of its second element, the segment. A size's leading zeros count its further bytes; all ones leave it open."""
-    end = 0
+    end = file.tell()
     for signature in b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67":
         file.seek(min(end, os.fstat(file.fileno()).st_size))
         if len(header := file.read(12)) < 12 or not header.startswith(signature) or not header[4]:

@@ -102,7 +102,7 @@ class _OpenLink:
         elif self._stated and self._lead < MAX_GAP and not (self._link.lost_start or track.first.mishap):
             self.seconds = self._stated + (max(self._lead, 0) if track.format == "ogg" else self._lead)
         self._is_cut = self._link.cut_off and track.format == "ogg"
-        self._is_cut |= isinstance(source, Path) and is_cut(source, track.format)
+        self._is_cut |= isinstance(source, Path) and is_cut(source, track.format, self._link.start)
         self._is_piped = not isinstance(source, Path)
 
     def blocks(self, rate: int, layout: av.AudioLayout, size: int, mishaps: Mishaps) -> Iterator[np.ndarray]:
