@@ -17,6 +17,7 @@ RANDOM = np.random.default_rng(0)
 ROOM = 0.01 * sosfilt(butter(1, 500, fs=RATE, output="sos"), RANDOM.standard_normal(6 * RATE))
 HISS = 0.05 * sosfilt(butter(4, [600, 2400], "band", fs=RATE, output="sos"), RANDOM.standard_normal(4 * RATE))
 INSIDE, CLIP, LABEL = slice(2 * RATE, 4 * RATE), HISS[2 * RATE :], Label("hiss", 2, 4)
+TIME = np.arange(len(ROOM)) / RATE
 TAKE = (ROOM + np.pad(HISS[: 2 * RATE], 2 * RATE)).astype("f4")
 
 REPAIRS = {
@@ -98,8 +99,32 @@ def test_pointing_at_the_room_tone_itself_removes_it(typed):
     assert (octaves(ROOM) - octaves(sf.read("fixed.wav")[0])).min() > 10
 
 
+def test_a_room_tone_that_swells_is_removed_as_well():
+    swelling = ROOM * (1 + 0.35 * np.sin(2 * np.pi * TIME))
+    fixed = plca_cli.denoise(swelling, RATE, "0-2", during=(2, 4))["clean"]
+    assert (octaves(swelling) - octaves(fixed)).min() > 10
+
+
+def test_a_faint_hum_goes_if_it_is_pointed_at_and_the_rest_of_the_room_tone_stays(typed):
+    hum = 0.35 * ROOM.std() * np.sin(2 * np.pi * 150 * TIME)  # 12 dB under
+    sf.write("take.wav", ROOM + hum, RATE, "FLOAT")
+    sf.write("hum.wav", hum, RATE, "FLOAT")
+    assert "subtracted hum" in typed("denoise take.wav --noise hum.wav --during 2-4 -o fixed.wav").stderr
+    fixed = sf.read("fixed.wav")[0]
+    assert abs(fixed[INSIDE] @ hum[INSIDE]) < 0.3 * hum[INSIDE] @ hum[INSIDE]
+    assert np.abs(octaves(fixed) - octaves(ROOM)).max() < 1.5
+
+
+def test_hum_that_stays_as_room_tone_is_not_said_to_be_subtracted(typed):
+    hum = 0.01 * np.sin(2 * np.pi * 150 * TIME)
+    sf.write("take.wav", TAKE + hum, RATE, "FLOAT")
+    said = typed("denoise take.wav --noise 2-4 --during 2-4 -o fixed.wav").stderr
+    assert "stays as room tone" in said and "subtracted" not in said
+    assert sf.read("fixed.wav")[0][INSIDE] @ hum[INSIDE] > 0.8 * hum[INSIDE] @ hum[INSIDE]
+
+
 def test_a_noise_fainter_than_the_room_tone_is_not_taken_for_it():
-    whistle = 0.7 * ROOM.std() * np.sin(2 * np.pi * 1500 * np.arange(2 * RATE) / RATE)  # 6 dB under
+    whistle = 0.35 * ROOM.std() * np.sin(2 * np.pi * 1500 * TIME[INSIDE])  # 12 dB under
     take = ROOM + np.pad(whistle, 2 * RATE)
     fixed = plca_cli.denoise(take, RATE, "2-4", during=(2, 4))["clean"]
     assert np.abs(octaves(fixed) - octaves(ROOM)).max() < 1.5

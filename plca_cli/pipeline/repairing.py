@@ -18,10 +18,11 @@ from .excerpt import Excerpt
 from .fit import fit_model
 from .recordings import Kept, Recording, Stretch
 from .request import Request
-from .room_tone import room_tone, takes_only
+from .room_tone import noisy_bands, room_tone
 from .sources import AUTO_NOISE, Source
 
 IS_THE_NOISE = "the noise is the room tone itself, so what is cleaned is quieter than what lies round it"
+HUM_STAYS = "the hum at {:.1f} Hz goes on outside the range, so it stays as room tone; with no range it is removed"
 
 
 def fit_repair(recording: Recording, request: Request, spans: Spans) -> Separator:
@@ -86,11 +87,12 @@ def _spared(model: Separator, recording: Recording, request: Request, spans: Spa
         floors.append(_outside_boxes(model.grid, request.labels))
     if request.task.keeps_room_tone and (tone := room_tone(recording, model.grid, spans)):
         is_pointed = any(one.learned or one.examples or one == AUTO_NOISE for one in request.sources)
-        boxed = Sparing(model, kept, [*floors])
-        if length and is_pointed and takes_only(tone, boxed, kept, recording, spans, length):
-            notes.append(IS_THE_NOISE)
-        else:
-            floors.append(tone.floor)
+        if length and is_pointed:
+            tone.give_up(noisy := noisy_bands(tone, model, kept, recording, spans, length))
+            notes += [IS_THE_NOISE] * bool(noisy.all())
+        if (hum := getattr(model, "hum", None)) and tone.holds(hum.mains_hz * hum.numbers, hum.unit * hum.amplitudes):
+            notes = [HUM_STAYS.format(hum.mains_hz)]
+        floors += [tone.floor] * bool(tone.mean().any())
     model = Sparing(model, kept, floors) if floors else model
     model.notes = notes
     return model

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..dsp.grid import Grid
 from ..models.base import Separator
-from ..models.repair.room_tone import RoomTone, is_the_noise, powers, tone_in
+from ..models.repair.room_tone import RoomTone, noise_in, powers, tone_in
 from ..models.repair.spans import Spans
 from .excerpt import Excerpt
 from .recordings import Recording
@@ -19,8 +19,7 @@ GLIMPSES, GLIMPSE_FRAMES = 4, 256
 
 def room_tone(recording: Recording, grid: Grid, spans: Spans) -> RoomTone | None:
     """None if the spans leave too little of the recording to hear it in."""
-    hop, window = grid.transform.hop, grid.transform.window
-    reach = min(grid.frames_in(SITE_SECONDS), SITE_FRAMES) * hop
+    hop, window, reach = grid.transform.hop, grid.transform.window, _reach(grid)
     sites = _spread(list(spans), MOST_SITES)
     parts = Spans((end, end + 1) for site in sites for end in site).widened(reach, hop)
     if not (runs := list(measured_runs(Excerpt(recording, parts), grid, powers))):
@@ -37,20 +36,31 @@ def room_tone(recording: Recording, grid: Grid, spans: Spans) -> RoomTone | None
     return RoomTone(grid, np.array(frames), np.array(tones)) if tones else None
 
 
-def takes_only(tone: RoomTone, model: Separator, kept: int, recording: Recording, spans: Spans, length: int) -> bool:
-    """Whether the room tone is itself what the model removes, by some glimpses of a recording of this length."""
-    hop, tones, removed = model.grid.transform.hop, [], []
-    spans &= Spans([(0, length)])
-    starts = range(0, int(spans.packed(length)), GLIMPSE_FRAMES * hop)
-    for start in spans.unpacked(np.array(_spread(list(starts), GLIMPSES), int)).tolist():
-        glimpse = spans & Spans([(start, start + GLIMPSE_FRAMES * hop)])
-        first = max(0, start // hop - model.context)
-        padded = Spans([(first * hop, int(glimpse.stops[-1]) + model.context * hop)])
+def noisy_bands(
+    tone: RoomTone, model: Separator, kept: int, recording: Recording, spans: Spans, length: int
+) -> np.ndarray:
+    """Those in which the room tone is itself what the model removes, by glimpses of a recording of this length."""
+    whole, transform = Spans([(0, length)]), model.grid.transform
+    beside = spans.widened(_reach(model.grid)) & ~spans.widened(transform.window // 2)
+    within, around = (_removed(model, kept, recording, some & whole) for some in (spans, beside))
+    return noise_in(tone.mean(), within, around) if len(within) and len(around) else np.zeros(model.grid.bands, bool)
+
+
+def _removed(model: Separator, kept: int, recording: Recording, spans: Spans) -> np.ndarray:
+    """Powers, of some of the spans' frames by bands."""
+    hop, removed = model.grid.transform.hop, [np.empty((0, model.grid.bands), np.float32)]
+    size = GLIMPSE_FRAMES * hop
+    for start, stop in _spread([(at, min(at + size, b)) for a, b in spans for at in range(a, b, size)], GLIMPSES):
+        first, glimpse = max(0, start // hop - model.context), Spans([(start, stop)])
+        padded = Spans([(first * hop, stop + model.context * hop)])
         for piece in render(Excerpt(recording, padded), model, [], first=first):
             inside = glimpse.near((piece.first + np.arange(len(piece.energies))) * hop, hop)
-            tones.append(tone.at(piece.first, len(inside))[inside])
             removed.append((np.square(1 - piece.masks[kept]) * piece.energies.mean(1))[inside])
-    return bool(tones) and is_the_noise(np.concatenate(tones), np.concatenate(removed))
+    return np.concatenate(removed)
+
+
+def _reach(grid: Grid) -> int:
+    return min(grid.frames_in(SITE_SECONDS), SITE_FRAMES) * grid.transform.hop
 
 
 def _spread(items: list, most: int) -> list:

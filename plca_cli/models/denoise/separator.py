@@ -40,7 +40,7 @@ class NetworkDenoiser(Denoiser):
         opinion: SecondOpinion | None,
     ) -> None:
         super().__init__(grid, settings, example.atoms if example else flat_atom(grid), generic_atoms(grid))
-        self._example, self._pointed, self._beside_speech, self._hum = example, pointed, beside_speech, hum
+        self._example, self._pointed, self._beside_speech, self.hum = example, pointed, beside_speech, hum
         self._level, self._opinion = level, opinion
         self.context = max(CONTEXT, opinion.context(grid) if opinion else 0) + (hum.context if hum else 0)
 
@@ -49,11 +49,11 @@ class NetworkDenoiser(Denoiser):
 
     def separated(self, spectrum: np.ndarray, first: int) -> tuple[Estimate, Callable[[int, slice], np.ndarray]]:
         """Hum is subtracted first, and the mask works on what that leaves."""
-        dehummed = self._hum.subtracted(spectrum, 1 - self._least_gain) if self._hum else spectrum
+        dehummed = self.hum.subtracted(spectrum, 1 - self._least_gain) if self.hum else spectrum
         magnitudes = self.grid.magnitudes(dehummed)
         opinion = self._opinion.mask(self.grid, dehummed, first) if self._opinion else None
         mask, activations = self._mask(magnitudes, opinion)
-        if not self._hum:
+        if not self.hum:
             masks = self._masks(mask)
             return Estimate(masks, activations), self.filter(spectrum, masks)
         # The masks that others see tell of the hum too.

@@ -7,13 +7,14 @@ itself flutters that much. Above that it keeps N + (c − 1) N · cN/P, which te
 import numpy as np
 
 from ...dsp.grid import Grid
-from ...dsp.smoothing import running_mean
+from ...dsp.smoothing import running_mean, running_median
 
 FLUTTER = 2.5  # c
 PAUSE_SHARE, PAUSE_RISE = 0.05, 1.25  # pauses are the frames within this ratio of that quantile of the levels
 STEADYING_FRAMES, LOW_SHARE, MEAN_OVER_LOW = 5, 0.1, 4  # a steady noise's mean is under this many times that quantile
 STANDS_OUT, MOST = 6, 0.5  # a cell stands out at this many times the room tone
-EVENT_SHARE = 1 / 8  # what a noise 9 dB under the room tone would have of all that is removed
+NEIGHBOURS = 3  # bands that are judged together: the width of a partial
+LINE_RISE, LINE_BANDS = 2, 15  # a line has this many times the median of so many bands
 TINY = np.float32(1e-30)
 
 
@@ -40,6 +41,17 @@ class RoomTone:
     def at(self, first: int, frames: int) -> np.ndarray:
         return self._tones[np.searchsorted(self._borders, first + np.arange(frames))]
 
+    def mean(self) -> np.ndarray:
+        return self._tones.mean(0)
+
+    def give_up(self, bands: np.ndarray) -> None:
+        self._tones[:, bands] = 0
+
+    def holds(self, hz: np.ndarray, magnitudes: np.ndarray) -> bool:
+        """Whether the floor keeps most of these steady lines."""
+        own = np.square(magnitudes) * 2 / self._grid.transform.mean_square
+        return bool(own[own < FLUTTER * np.interp(hz, self._grid.hz, self.mean())].sum() > MOST * own.sum())
+
     def floor(self, spectrum: np.ndarray, first: int) -> np.ndarray:
         """The least mask that keeps it."""
         tone = self.at(first, len(spectrum))
@@ -47,7 +59,15 @@ class RoomTone:
         return np.minimum(np.sqrt(share + (FLUTTER - 1) * FLUTTER * np.square(share)), 1)
 
 
-def is_the_noise(tone: np.ndarray, removed: np.ndarray) -> bool:
-    """Whether a model removes most of the room tone, and little that stands out from it. Both are powers of cells."""
-    total = removed.sum()
-    return bool(total > MOST * tone.sum() and removed[removed > STANDS_OUT * tone].sum() < EVENT_SHARE * total)
+def noise_in(tone: np.ndarray, within: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """The bands in which the room tone is itself the noise, from the powers that a model removes in and round a span.
+
+    There are none if the noise comes in bursts, or if some band has more of it in the span than round it.
+    """
+    usual, share = around.mean(0), around.mean(0).sum() / (tone.sum() + TINY)
+    excess = running_mean((within.mean(0) - FLUTTER * usual - min(share, 1) * tone)[:, None], NEIGHBOURS)
+    if excess.max() > 0 or within[within > STANDS_OUT * tone].sum() > MOST * within.sum():
+        return np.zeros(len(tone), bool)
+    # The masks understate what subtraction takes from the lines of a hum.
+    is_line = tone > LINE_RISE * running_median(tone[:, None], LINE_BANDS)[:, 0]
+    return (share > MOST) | (np.median(around, 0) > np.where(is_line, MOST**2, MOST) * tone)

@@ -38,6 +38,9 @@ class Spans:
     def __and__(self, other: "Spans") -> "Spans":
         return Spans((max(a, c), min(b, d)) for a, b in self for c, d in other.met(a, b))
 
+    def __invert__(self) -> "Spans":
+        return Spans(zip([0, *self.stops.tolist()], [*self.starts.tolist(), LAST_SAMPLE], strict=True))
+
     def met(self, start: int, stop: int) -> list[tuple[int, int]]:
         """Those with a sample in this stretch, whole."""
         some = slice(np.searchsorted(self.stops, start, "right"), np.searchsorted(self.starts, stop))
