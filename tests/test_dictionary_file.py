@@ -85,6 +85,14 @@ def test_format_1_is_saved_as_format_2_without_its_order(tmp_path):
     assert Dictionary.load(tmp_path / "new.npz").level is None
 
 
+def test_damage_in_an_arrays_header_is_one_line(tmp_path):
+    """NumPy parses it before zipfile reaches the checksum."""
+    before, _, after = (STORED / "bird-format-2.npz").read_bytes().rpartition(b"), }")
+    (tmp_path / "bad.npz").write_bytes(before + b"(, }" + after)
+    with pytest.raises(plca_cli.PlcaError, match="damaged"):
+        Dictionary.load(tmp_path / "bad.npz")
+
+
 def test_the_same_clips_give_the_same_bytes(examples, stored, tmp_path):
     plca_cli.learn_dictionary(*sf.read(examples / "bird.wav"), 4, threads=1).save(tmp_path / "bird.npz")
     assert (tmp_path / "bird.npz").read_bytes() == stored.read_bytes()

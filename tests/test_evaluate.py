@@ -11,7 +11,7 @@ import soundfile
 
 from plca_cli.analysis.metrics import LIMIT_DB, si_sdr
 from plca_cli.errors import PlcaError
-from plca_cli.pipeline.evaluate import MAX_JOINT_REFERENCES, Score, evaluate
+from plca_cli.pipeline.evaluate import MAX_JOINT_REFERENCES, Metrics, evaluate
 
 RATE = 8000
 A, B, C = 0.1 * np.random.default_rng(0).standard_normal((3, 2 * RATE))
@@ -50,7 +50,7 @@ def test_known_leakage_and_artefacts_give_known_ratios(score):
 
 
 def test_without_a_mix_there_is_no_improvement(score):
-    assert score({"a": A}, {"a": A}) == [Score("a", "a", LIMIT_DB, None, LIMIT_DB, LIMIT_DB, LIMIT_DB)]
+    assert score({"a": A}, {"a": A}) == [Metrics("a", "a", LIMIT_DB, None, LIMIT_DB, LIMIT_DB, LIMIT_DB)]
 
 
 @pytest.mark.parametrize("prefix", ["", "song-", "my-song-"])
@@ -76,13 +76,13 @@ def test_spare_estimates_are_left_out_and_the_mix_is_never_one(score):
 
 def test_a_spare_reference_has_no_score_but_counts_as_interference(score):
     unmatched, matched = score({"x": B + 0.1 * A}, {"a": A, "b": B})
-    assert unmatched == Score("a")
+    assert unmatched == Metrics("a")
     assert (matched.sir, matched.sar) == pytest.approx((20, LIMIT_DB), abs=0.4)
 
 
 def test_silent_stems_have_no_numbers(score):
     scores = score({"a": SILENCE, "b": B, "x": C}, {"a": A, "b": SILENCE, "c": SILENCE}, mix=A)
-    assert scores == [Score("a", "a"), Score("b", "b"), Score("c")]
+    assert scores == [Metrics("a", "a"), Metrics("b", "b"), Metrics("c")]
 
 
 def test_a_silent_estimate_is_the_last_choice(score):

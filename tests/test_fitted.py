@@ -100,7 +100,7 @@ def test_a_stretch_may_run_over_either_end(fitted):
     np.testing.assert_allclose(fitted.stems(end=0.01)["component-01"], whole[:80], atol=1e-4)
     np.testing.assert_allclose(fitted.stems(start=5, end=99)["component-01"], whole[40000:], atol=1e-4)
     with pytest.raises(PlcaError, match=r"ends at 6\.00 s"):
-        fitted.stems(start=6.01)
+        fitted.stems(start=6.01, end=None)
 
 
 def test_what_a_model_does_not_suit_is_refused(fitted):

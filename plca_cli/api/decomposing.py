@@ -46,7 +46,7 @@ def decompose(
     with limited(threads):
         rows, scale = _rows("V", V)
         frames = Frames.of(rows)
-        given = 0 if spectra is None else min(k, np.shape(spectra)[1]) if np.ndim(spectra) == 2 else k
+        given = 0 if spectra is None else min([k, *np.shape(spectra)[1:2]])
         flags = _frozen(frozen, given, k)
         if spectra is not None:
             spectra = normalised(_rows("spectra", spectra, (frames.bands, given if flags.any() else k))[0])

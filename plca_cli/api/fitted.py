@@ -79,7 +79,7 @@ class Fitted:
         rate: int | None = None,
         *,
         start: float = 0,
-        end: float = np.inf,
+        end: float | None = None,
         gain: Gains | None = None,
         track: int | None = None,
     ) -> dict[str, np.ndarray]:
@@ -90,6 +90,7 @@ class Fitted:
         >>> fitted.stems()["component-01"], fitted.stems("take2.wav"), fitted.stems(start=60, end=65)
         """
         recording = self._recording if audio is None else self._other(audio, rate, track)
+        end = np.inf if end is None else end
         if not 0 <= start < end:
             raise UsageError(f"{start}-{end}", "this is not a stretch of time", "give rising seconds from zero up")
         stretch = Stretch.between(recording, start, end)
@@ -164,14 +165,10 @@ class Fitted:
         return record, gathered
 
     def _other(self, audio: Audio, rate: int | None, track: int | None) -> Recording:
-        if self._request.known:
-            raise UsageError("known", "it was found in the fitted recording alone", "fit the other audio itself")
-        if self._request.score:
-            raise UsageError("score", "it is aligned to the fitted recording alone", "fit the other audio itself")
-        if self._request.settings.during:
-            raise UsageError("during", "its ranges are the fitted recording's alone", "fit the other audio itself")
-        if self._request.labels:
-            raise UsageError("guide", "its labels describe the fitted recording alone", "fit the other audio itself")
+        asked = self._request
+        timed = {"known": asked.known, "score": asked.score, "during": asked.settings.during, "guide": asked.labels}
+        if keyword := next(filter(timed.get, timed), None):
+            raise UsageError(keyword, "its times are those of the fitted recording alone", "fit the other audio itself")
         recording = as_recording(audio, rate if rate is not None or is_path(audio) else self.rate, track)
         if recording.info.rate != self.rate:
             cause = f"it is at {recording.info.rate} Hz, and the model at {self.rate} Hz"

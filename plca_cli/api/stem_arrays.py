@@ -1,8 +1,15 @@
 """A set of stems on their way into memory."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from ..errors import warn
 from ..io.audio.info import AudioInfo
+from ..native.threads import limited
+from ..pipeline.recordings import Recording
+from ..pipeline.request import Request
+from ..pipeline.run import run
 
 
 class StemArrays:
@@ -23,3 +30,12 @@ class StemArrays:
             shape = (self._length,) if flat and array.shape[1] == 1 else (self._length, array.shape[1])
             array.resize(shape, refcheck=False)
         return self._arrays
+
+
+def stems_of(recording: Recording, request: Request, threads: int | None) -> StemArrays:
+    stems = StemArrays(request.wanted_names, recording.info)
+    request = replace(request, output=replace(request.output, traits=False))
+    with limited(threads):
+        record, _ = run(recording, request, request.wanted, stems.write)
+    warn(record["warnings"])
+    return stems

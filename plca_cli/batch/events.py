@@ -1,11 +1,10 @@
 """One events.csv for a whole batch, joined from those of its results."""
 
-import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import PlcaError, printable
+from ..errors import PlcaError, warn
 from ..io.disk import reading, writing
 from ..io.formats.events import join_event_tables
 from ..io.results.edits import keep_in_place
@@ -33,7 +32,7 @@ def join_events(results: Iterable[Path], output: Path) -> Path:
         ours = _vouched_for(output)
     if os.path.lexists(table) and table.name not in ours:
         table, warning = keep_in_place(table, ours)
-        logging.getLogger(__name__).warning("%s", printable(warning))
+        warn([warning])
     with result_file(table, force=True) as draft, writing(table):
         join_event_tables(draft, (folder / EVENTS_FILE for folder in results))
         # The old tables are vouched for too, in case this run is stopped before they are replaced.

@@ -4,14 +4,15 @@ import math
 from collections.abc import Mapping
 
 from ..dsp.grid import Grid
-from ..errors import PlcaError, UsageError
+from ..errors import UsageError
 from ..io.formats.dictionary import Dictionary
 from ..models.base import Separator
 from ..models.named.dictionary import LearnedSound
-from ..models.named.guide import Guide, Label
+from ..models.named.guide import Guide
 from ..models.named.separator import NamedSeparator, measure
 from ..settings import DICTIONARY_ANALYSIS, REST, Analysis, Settings
 from . import learning
+from .label_checks import check_labels
 from .recordings import Recording
 from .request import Request
 from .sampling import sample_of
@@ -70,21 +71,3 @@ def check(request: Request) -> None:
 
 def _dictionaries(request: Request) -> list[Dictionary]:
     return [source.learned for source in request.sources if isinstance(source.learned, Dictionary)]
-
-
-def check_labels(recording: Recording, request: Request, seconds: float) -> None:
-    _refuse_milliseconds(recording, request.labels, seconds)
-    top = recording.info.rate / 2
-    within = {label.name for label in request.labels if label.start < seconds and label.low_hz < top}
-    if outside := next((label.name for label in request.labels if label.name not in within), None):
-        cause = f"it ends at {seconds:.1f} s and {top:g} Hz, before the first label of {outside}"
-        raise PlcaError(recording.name, cause, "check that the labels are this recording's, in seconds and Hz")
-
-
-def _refuse_milliseconds(recording: Recording, labels: tuple[Label, ...], seconds: float) -> None:
-    """Labels that are all long, and lie far past the end, but would span a good part of the recording in ms."""
-    if any(label.start >= seconds for label in labels) and all(label.end - label.start >= 10 for label in labels):
-        last = max(label.end for label in labels)
-        if 0.05 * seconds < last / 1000 < 1.1 * seconds:
-            cause = f"it lasts {seconds:.1f} s and its labels run to {last:.0f}, so their times must be milliseconds"
-            raise PlcaError(recording.name, cause, "put a header such as 'start (ms),end (ms),name' above them")

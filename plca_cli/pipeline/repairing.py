@@ -13,9 +13,9 @@ from ..models.repair.confined import Confined, Skipping
 from ..models.repair.spans import LAST_SAMPLE, Fades, Spans
 from ..models.repair.sparing import Floor, Sparing
 from ..settings import REST
-from . import named
 from .excerpt import Excerpt
 from .fit import fit_model
+from .label_checks import check_labels
 from .recordings import Kept, Recording, Stretch
 from .request import Request
 from .room_tone import noisy_bands, room_tone
@@ -67,7 +67,7 @@ def _in_excerpt(request: Request, recording: Recording, parts: Spans, length: in
         end = max(recording.info.frames_hint or 0, parts.stops[-1])  # as good as the truth, if it outlasts the labels
         if length < sum(stop - start for start, stop in parts):
             end = sum(map(len, recording.blocks()))
-        named.check_labels(recording, request, end / rate)
+        check_labels(recording, request, end / rate)
         for label in request.labels:
             start, stop = parts.packed(np.array(*Spans.of_seconds([label[1:3]], rate))).tolist()
             labels += [label._replace(start=start / rate, end=stop / rate)] * (start < length)

@@ -75,7 +75,7 @@ SCORE = Task(
     fit=Deferred("scoring.fit"),
     check=Deferred("scoring.check"),
     learn=Deferred("named.learn"),
-    notes=Deferred("scoring.notes"),
+    notes=Deferred("score_results.notes"),
 )
 DENOISE = Task(
     "denoise",

@@ -152,7 +152,7 @@ def _extras(
 
         yield partial(FactorsOnDisk, folder.staging)
     if output.aligned:
-        from .scoring import AlignedFile
+        from .score_results import AlignedFile
 
         yield AlignedFile
     if output.report:

@@ -2,8 +2,6 @@
 
 import json
 import os
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -25,11 +23,6 @@ FORMAT, FORMAT_VERSION = "plca-dictionary", 2
 ARRAYS = {"band_hz": np.float64, "atoms": np.float32, "examples": np.float32}
 MAX_FRAMES = 20_000  # well over the largest sample
 RELEARN = "make one with plca learn-dict"
-# What NumPy, zipfile and json raise on a file that is not what it should be
-MALFORMED = (
-    *(ValueError, KeyError, TypeError, AttributeError, EOFError, OverflowError, MemoryError, RuntimeError),
-    *(zipfile.BadZipFile, zlib.error, SyntaxError),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,24 +48,16 @@ class Dictionary(LearnedSound):
             try:
                 with np.load(file, allow_pickle=False) as archive:
                     about = _about(path, archive)
-                    arrays = {key: archive[key].astype(kind, casting="same_kind") for key, kind in ARRAYS.items()}
-                analysis = Analysis(float(about["window_ms"]), float(about["hop_ms"]), int(about["resolution"]))
-                facts: dict[str, Any] = {"name": str(about["name"]), "training": dict(about["training"])}
-                is_format_1 = about["format_version"] == 1
-                if is_format_1:  # its atoms span several frames
-                    arrays["atoms"] = arrays["atoms"].max(1)
-                    about |= {"level": None, "call_seconds": ()}
-                facts["level"] = None if about["level"] is None else float(about["level"])
-                facts["call_seconds"] = tuple(map(float, about["call_seconds"]))
-                dictionary = cls(analysis, int(about["rate"]), **arrays, **facts)
-                dictionary._check()
-            except MALFORMED as error:
+                    dictionary = cls._unpacked(archive, about)
+            except Exception as error:  # NumPy, zipfile and json raise whatever their parsers run into
+                if isinstance(error, PlcaError) and not isinstance(error, UsageError):
+                    raise
                 raise PlcaError(path, "it is not a plca dictionary, or it is damaged", RELEARN) from error
         try:
             check_name(dictionary.name)
         except UsageError as error:
             raise PlcaError(path, f"it is called {error.args[0]}, and {error.args[1]}", RELEARN) from None
-        return dictionary._from_format_1() if is_format_1 else dictionary
+        return dictionary._from_format_1() if about["format_version"] == 1 else dictionary
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file whole or not at all, replacing any that is there."""
@@ -91,6 +76,24 @@ class Dictionary(LearnedSound):
         """All that is not an array."""
         facts = {"name": self.name, "rate": self.rate, **self.analysis._asdict(), "level": self.level}
         return facts | {"call_seconds": self.call_seconds, "training": self.training}
+
+    @classmethod
+    def _unpacked(cls, archive: Any, about: dict[str, Any]) -> Self:
+        arrays = {key: archive[key].astype(kind, casting="same_kind") for key, kind in ARRAYS.items()}
+        if about["format_version"] == 1:  # its atoms span several frames
+            arrays["atoms"] = arrays["atoms"].max(1)
+            about = about | {"level": None, "call_seconds": ()}
+        dictionary = cls(
+            Analysis(float(about["window_ms"]), float(about["hop_ms"]), int(about["resolution"])),
+            int(about["rate"]),
+            **arrays,
+            level=None if about["level"] is None else float(about["level"]),
+            call_seconds=tuple(map(float, about["call_seconds"])),
+            name=str(about["name"]),
+            training=dict(about["training"]),
+        )
+        dictionary._check()
+        return dictionary
 
     def _from_format_1(self) -> Self:
         """Its examples are in order, so it is learned again from them, with as many atoms."""

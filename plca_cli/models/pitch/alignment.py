@@ -56,7 +56,7 @@ class Alignment:
 
 
 def align(score: Score, thirds: np.ndarray, grid: Grid) -> Alignment:
-    """`thirds` are a `Listener`'s, of the whole recording."""
+    """`thirds` are a `PitchBank`'s, of the whole recording."""
     cents, pitched = tuning_of(thirds), score.notes[~score.is_hit]
     heard, group = heard_levels(thirds, cents), grid.frames_in(COARSE_SECONDS)
     step = group * grid.frame_seconds

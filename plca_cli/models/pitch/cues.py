@@ -4,7 +4,7 @@ import numpy as np
 
 from ...dsp.grid import Grid
 from ..named.guide import Guide
-from .score import KEYS, Score, spans
+from .score import KEYS, Score, unrolled
 
 LEAD_SECONDS = 0.05  # the deviation of the bell by which a note may come early
 TAIL_SECONDS, TAILS = 0.15, 4  # a note's tail is expected to fade by 1/e in this time, and ends after so many of them
@@ -34,7 +34,7 @@ class Cues:
         """For rising frame numbers, frames by voices: 1 during a note, less around it, and 0 elsewhere."""
         seconds, window = frames * self._grid.frame_seconds, self._grid.analysis.window_ms / 1000
         lead = np.hypot(LEAD_SECONDS, window / 8)
-        cue, row = spans(*np.searchsorted(seconds, [self._start - 3 * lead, self._end + TAILS * TAIL_SECONDS]))
+        cue, row = unrolled(*np.searchsorted(seconds, [self._start - 3 * lead, self._end + TAILS * TAIL_SECONDS]))
         early, late = np.maximum(self._start[cue] - seconds[row], 0), np.maximum(seconds[row] - self._end[cue], 0)
         gates = np.zeros((len(frames), self._voices), np.float32)
         np.maximum.at(

@@ -21,7 +21,7 @@ from .ensemble import Ensemble, frames_of, slots_of
 from .partials import TUNINGS, partial_hz
 from .score import KEYS
 from .stiffness import stiffness_of_notes
-from .timbre import Kinship, example_weights
+from .timbre import TimbrePrior, example_weights
 
 LEARNING = Schedule(10, momentum=0.8)
 LEARNING_CELLS, TRIAL_CELLS = 30_000, 6_000  # frames × the voices that sound in them
@@ -50,11 +50,11 @@ def learn(
         named += groups.known(stem, sound, grid) if sound else groups.free(stem, None, alignment.cents, grid)
     ensemble = Ensemble.of(partial_hz(pitches, stiffness), cues.parts, named, grid)
 
-    def problem_of(ensemble: Ensemble, rows: np.ndarray, cells: int) -> tuple[Problem, Kinship]:
+    def problem_of(ensemble: Ensemble, rows: np.ndarray, cells: int) -> tuple[Problem, TimbrePrior]:
         gates = cues.gates(sample.frame_of_row[rows], ensemble.presence, ensemble.stem)
-        thinned, kinship = np.s_[:: np.count_nonzero(gates) // cells + 1], Kinship(ensemble, pitches)
+        thinned, timbres = np.s_[:: np.count_nonzero(gates) // cells + 1], TimbrePrior(ensemble, pitches)
         problem = ensemble.problem(frames[rows[thinned]], gates[thinned], learn=True)
-        return replace(problem, spectra_prior=kinship), kinship
+        return replace(problem, spectra_prior=timbres), timbres
 
     has_unscored = False
     if settings.rest and len(rows := np.flatnonzero(scored.any(1))):
@@ -69,13 +69,13 @@ def learn(
         unison = KEYS + np.arange(len(ensemble.stem))
         unison[: len(is_doubled)][is_doubled] = cues.keys[is_doubled]
         ensemble = replace(ensemble, unison=unison)
-    problem, kinship = problem_of(ensemble, np.arange(len(frames)), LEARNING_CELLS)
+    problem, timbres = problem_of(ensemble, np.arange(len(frames)), LEARNING_CELLS)
     solution, unused = solve(problem, fitting(settings, LEARNING)), []
     for stem, sound in enumerate(sounds):
         if sound and len(notes := np.flatnonzero(cues.parts == stem)):
             weights = example_weights(groups.atoms_of(sound, grid), pitches[notes], np.median(stiffness[notes]), grid)
-            unused += [] if kinship.teach(notes, weights, is_doubled[notes]) else [stem]
-    if kinship.taught.any():
+            unused += [] if timbres.teach(notes, weights, is_doubled[notes]) else [stem]
+    if timbres.taught.any():
         solution = solve(problem, fitting(settings, LEARNING))
     at_tunings = ensemble.by_voice(problem, solution.activations)[:, : ensemble.notes].sum((0, 1))
     cents = alignment.cents + float(at_tunings @ TUNINGS / (at_tunings.sum() or 1))

@@ -5,7 +5,7 @@ import numpy as np
 from ...dsp.grid import Grid
 from ...dsp.smoothing import blurred
 from ...native.arrays import power
-from .score import KEYS, hertz, spans
+from .score import KEYS, hertz, unrolled
 
 SEMITONES = np.arange(30, 108)  # as keys: 46 to 3,951 Hz
 THIRDS = (SEMITONES[:, None] + np.array([-1, 0, 1]) / 3).ravel()
@@ -16,7 +16,7 @@ RINGING_SECONDS = 0.1  # how long a written note takes to fade by 1/e
 FEW = 1e-20
 
 
-class Listener:
+class PitchBank:
     """From band magnitudes to levels at every third of a semitone, which is all that is kept of a whole recording."""
 
     def __init__(self, grid: Grid) -> None:
@@ -55,7 +55,9 @@ def piano_roll(notes: np.ndarray, step: float, first: int, stop: int) -> np.ndar
     """Cells by keys: how much of each cell each key sounds for. Cell `n` is centred on `n * step` seconds."""
     starts, ends = notes["start"] / step + 0.5, np.maximum(notes["end"], notes["start"] + step / 2) / step + 0.5
     ringing = RINGING_SECONDS / step
-    which, cells = spans(np.maximum(starts.astype(int), first), np.minimum((ends + 3 * ringing).astype(int) + 1, stop))
+    which, cells = unrolled(
+        np.maximum(starts.astype(int), first), np.minimum((ends + 3 * ringing).astype(int) + 1, stop)
+    )
     level = np.minimum(cells + 1 - starts[which], 1) * np.exp(np.minimum(ends[which] - cells - 0.5, 0) / ringing)
     roll = np.zeros((stop - first, KEYS), np.float32)
     np.add.at(roll, (cells - first, notes["key"][which]), level.astype(np.float32))

@@ -46,7 +46,7 @@ def hertz(key: np.ndarray | float) -> np.ndarray:
     return 440 * np.exp2((np.asarray(key) - 69) / 12)
 
 
-def spans(firsts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def unrolled(firsts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every whole number of these ranges, after the number of the range that it lies in."""
     lengths = np.maximum(stops - firsts, 0)
     which = np.repeat(np.arange(len(lengths)), lengths)

@@ -31,7 +31,7 @@ IMAGE_ROWS, IMAGE_SHARES = 400, 5  # the stereo image is learned from so many fr
 NOISE_BANDS, EVENNESS = 8, 0.3  # noise is shared by the stems' levels over so many bands, and this much of their mean
 
 
-class Reading(NamedTuple):
+class Inference(NamedTuple):
     """What the model makes of some frames."""
 
     masks: np.ndarray
@@ -58,18 +58,18 @@ class ScoreSeparator(Separator):
             step = len(sample.measures) // IMAGE_ROWS + 1
             for first in range(0, min(IMAGE_SHARES * step, len(sample.measures)), step):
                 rows = np.s_[first :: IMAGE_SHARES * step]
-                masks = self._read(sample.magnitudes[rows], sample.frame_of_row[rows]).masks
+                masks = self._infer(sample.magnitudes[rows], sample.frame_of_row[rows]).masks
                 self._image.observe(masks, sample.measures[rows, 1:])
 
     def estimate(self, spectrum: np.ndarray, first: int) -> Estimate:
-        return self._estimate(self._read(self.grid.magnitudes(spectrum), first + np.arange(len(spectrum))))
+        return self._estimate(self._infer(self.grid.magnitudes(spectrum), first + np.arange(len(spectrum))))
 
     def separated(self, spectrum: np.ndarray, first: int) -> tuple[Estimate, Callable[[int, slice], np.ndarray]]:
         """A stem is what its neighbouring frames predict, and its share of what the predictions leave."""
         grid, is_stereo = self.grid, spectrum.shape[1] == 2
-        reading = self._read(grid.magnitudes(spectrum), first + np.arange(len(spectrum)))
-        gains = self._image.gains(reading.masks, grid.covariances(spectrum)) if is_stereo else reading.masks
-        means = self._predicted(spectrum, reading, gains)
+        inferred = self._infer(grid.magnitudes(spectrum), first + np.arange(len(spectrum)))
+        gains = self._image.gains(inferred.masks, grid.covariances(spectrum)) if is_stereo else inferred.masks
+        means = self._predicted(spectrum, inferred, gains)
         left, low = spectrum.copy(), np.s_[..., : means.shape[-1]]
         left[low] -= means.sum(0)
 
@@ -78,7 +78,7 @@ class ScoreSeparator(Separator):
             own[low] += means[stem, frames]
             return own
 
-        return self._estimate(reading), stem_spectrum
+        return self._estimate(inferred), stem_spectrum
 
     def atoms(self) -> Atoms:
         """A note is one atom, whatever its tuning. Noise counts for the rest, or for the stem that is most like it."""
@@ -94,7 +94,7 @@ class ScoreSeparator(Separator):
         atoms, stem = self.atoms()
         return [atoms[stem == number, 0] / self.grid.widths for number in range(len(self.names))]
 
-    def _read(self, magnitudes: np.ndarray, numbers: np.ndarray) -> Reading:
+    def _infer(self, magnitudes: np.ndarray, numbers: np.ndarray) -> Inference:
         ensemble, settings, frames = self._ensemble, self._settings, frames_of(magnitudes, self.grid)
         problem = ensemble.problem(frames, self._cues.gates(numbers, ensemble.presence, ensemble.stem), learn=False)
         activations = solve(problem, fitting(settings, INFERENCE)).activations
@@ -109,7 +109,7 @@ class ScoreSeparator(Separator):
             estimates = (estimates + np.float32(1e-12)) * (is_open | ~is_open.any(0))
         masks = soft_masks(estimates, settings.mask_power or MASK_POWER)
         estimates *= frames.totals.astype(np.float32)[:, None]
-        return Reading(masks, estimates, ensemble.by_voice(problem, activations))
+        return Inference(masks, estimates, ensemble.by_voice(problem, activations))
 
     def _with_noise(self, estimates: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """It goes to the rest, or else to the stems that are loud around it. Nothing tells whose the rumble is."""
@@ -123,17 +123,17 @@ class ScoreSeparator(Separator):
         estimates[..., is_rumble] = 1
         return estimates
 
-    def _predicted(self, spectrum: np.ndarray, reading: Reading, gains: np.ndarray) -> np.ndarray:
+    def _predicted(self, spectrum: np.ndarray, inferred: Inference, gains: np.ndarray) -> np.ndarray:
         edges = continuity.edges_followed(self.grid)
         bands, low_gains = Bands(edges), np.ascontiguousarray(gains[..., : len(edges) - 1])
         apply = bands.mixed if spectrum.shape[1] == 2 else bands.masked
         return continuity.predicted(
             spectrum[..., : edges[-1]],
-            np.repeat(reading.magnitudes[..., : len(edges) - 1], np.diff(edges), 2),
-            continuity.rotations(self._ensemble, reading.activations, len(self.names), self.grid),
+            np.repeat(inferred.magnitudes[..., : len(edges) - 1], np.diff(edges), 2),
+            continuity.rotations(self._ensemble, inferred.activations, len(self.names), self.grid),
             lambda left: np.stack([apply(left, own) for own in low_gains]),
         )
 
-    def _estimate(self, reading: Reading) -> Estimate:
-        notes, groups = np.split(reading.activations, [self._ensemble.notes], 1)
-        return Estimate(reading.masks, np.hstack([notes @ np.ones_like(TUNINGS), groups.reshape(len(groups), -1)]))
+    def _estimate(self, inferred: Inference) -> Estimate:
+        notes, groups = np.split(inferred.activations, [self._ensemble.notes], 1)
+        return Estimate(inferred.masks, np.hstack([notes @ np.ones_like(TUNINGS), groups.reshape(len(groups), -1)]))

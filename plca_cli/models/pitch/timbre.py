@@ -7,7 +7,7 @@ from ...em.solver import Schedule, solve
 from ...native.arrays import normalised
 from .ensemble import Ensemble, frames_of
 from .partials import nearness, partial_hz
-from .salience import Listener, heard_levels, key_levels, salience, tuning_of
+from .salience import PitchBank, heard_levels, key_levels, salience, tuning_of
 from .score import KEYS
 
 NEIGHBOURHOOD = 3  # the deviation, in semitones, of the bell over which a part's notes resemble each other
@@ -16,7 +16,7 @@ MARGIN = 0.002  # a difference in the mean coefficient that is no evidence eithe
 LEARNING_AN_EXAMPLE = Schedule(8, measure=False)
 
 
-class Kinship:
+class TimbrePrior:
     """A Dirichlet prior on P(h|n): each note is drawn to its part's nearby notes, and to an example's if `taught`.
 
     It matters for a note that is rare, or that is always under another's partials.
@@ -62,7 +62,7 @@ def example_weights(magnitudes: np.ndarray, pitches: np.ndarray, stiffness: floa
 
     Each frame is taken for the key that it is most like, within an octave of the part's.
     """
-    thirds = Listener(grid)(magnitudes)
+    thirds = PitchBank(grid)(magnitudes)
     cents, choices = tuning_of(thirds), np.flatnonzero(abs(np.arange(KEYS)[:, None] - pitches).min(1) < 12)
     likeness = salience(heard_levels(thirds, cents)) @ salience(key_levels(grid, 0)[choices]).T
     keys, note, frames = np.unique(choices[likeness.argmax(1)], return_inverse=True, return_counts=True)

@@ -1,13 +1,12 @@
 """From a file of any form to checked labels, and back to Audacity's."""
 
 import io
-import logging
 import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ....errors import PlcaError, printable
+from ....errors import PlcaError, warn
 from ....models.named.guide import Label
 from ....names import check_source_name, name_key, plain_name
 from ...disk import reading, writing
@@ -50,8 +49,7 @@ def read_labels(path: Path) -> list[Label]:
         raise PlcaError(path, "it holds no labels", f"on each line, {LABEL_FORM}")
     if points:
         which = f"{len(points)} point markers, from" if points[1:] else "a point marker, on"
-        note = f"{path}: passed over {which} line {points[0]}; only a label with a length guides"
-        logging.getLogger(__name__).warning("%s", printable(note))
+        warn([f"{path}: passed over {which} line {points[0]}; only a label with a length guides"])
     spellings: dict[str, str] = {}
     return [label._replace(name=spellings.setdefault(name_key(label.name), label.name)) for label in labels]
 
