@@ -1,6 +1,7 @@
 """The kernels' checks and cache, and the kernels as compiled for other processors."""
 
 import functools
+import marshal
 import os
 import platform
 import re
@@ -16,7 +17,7 @@ import pytest
 
 import plca_cli
 from plca_cli.dsp.grid import Grid
-from plca_cli.native import cache, loader
+from plca_cli.native import building, cache, loader
 from plca_cli.native.arrays import extrapolated, normalised, power, transposed
 from plca_cli.native.counting import PackedSpectra, Stacks
 from plca_cli.native.learning import adam_step
@@ -31,8 +32,8 @@ from plca_cli.settings import Analysis
 grid, noise = Grid(Analysis(210, 105, 8), 8000), np.random.default_rng(0).random((9000, 2), "f4")
 tile = next(grid.transform.tiles([noise], 20, 1))
 spectrum = grid.transform.forward(tile)
-spectrum = grid.masked(spectrum, np.random.default_rng(0).random((len(spectrum), grid.bands)))
-V = np.abs(grid.transform.inverse(tile, spectrum.__getitem__)).reshape(60, 300)
+masked = grid.masking(spectrum, np.random.default_rng(0).random((len(spectrum), grid.bands)))
+V = np.abs(grid.transform.inverse(tile, masked)).reshape(60, 300)
 print(plca_cli.decompose(V, 61, solver="em", iterations=9).log_likelihood[-1])
 """
 
@@ -87,6 +88,12 @@ def unloaded(monkeypatch, tmp_path):
     monkeypatch.setattr(cache, "_folders", lambda: [tmp_path])
 
 
+def test_the_share_of_a_compiling_process_that_fails_is_done_here(monkeypatch):
+    monkeypatch.setattr(building, "usable_cores", lambda: 2)
+    monkeypatch.setattr(building, "_compiled_here", lambda modules: {module: module.upper() for module in modules})
+    assert building.compiled(["one", "missing", "three"]) == ["ONE", "MISSING", "THREE"]
+
+
 def test_kernels_run_through_njit_when_exporting_fails(request, monkeypatch, caplog):
     def fit():
         return plca_cli.decompose(np.random.default_rng(0).random((30, 40)), 3, solver="em", iterations=9)
@@ -106,7 +113,7 @@ def test_kernels_run_through_njit_when_loading_fails(unloaded, monkeypatch):
     def refuse(*_):
         raise RuntimeError("no executable memory")
 
-    monkeypatch.setattr(loader, "cached", lambda modules, make: b"{}\n")
+    monkeypatch.setattr(loader, "cached", lambda modules, make: marshal.dumps([({}, b"")]))
     monkeypatch.setattr(loader.llvm.ObjectFileRef, "from_data", refuse)
     assert not loader.load().addresses
     np.testing.assert_allclose(power(np.float32([4, 9]), 0.5), [2, 3], rtol=1e-5)

@@ -41,14 +41,6 @@ def nearest_note(energies: np.ndarray, grid: Grid) -> str | None:
     return key_name(round(69 + 12 * math.log2(fundamentals[explained.argmax()] / 440)))
 
 
-def tonal_energy(energies: np.ndarray) -> np.ndarray:
-    """From stems by frames by bands, each stem's energy that stands far above the bands around it."""
-    excess = energies[..., :-4] + energies[..., 4:]
-    excess *= -4
-    excess += energies[..., 2:-2]
-    return np.maximum(excess, 0, out=excess).sum((1, 2))
-
-
 def character(held: float, tonal: float) -> str:
     """From the shares of the energy that last and that are tonal. Speech is as brief as ringing drums, but voiced."""
     return "percussive" if held < (BRIEF if tonal > TONAL else STEADY) else "sustained"

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ..native.spectra import Bands
+from ..native.spectra import Bands, Masked
 from ..settings import Analysis
 from .stft import Transform
 
@@ -40,6 +40,10 @@ class Grid:
     def masked(self, spectrum: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """`spectrum` with every channel scaled by `mask`, which is frames by bands."""
         return self._bands.masked(spectrum, mask)
+
+    def masking(self, spectrum: np.ndarray, mask: np.ndarray) -> Masked:
+        """The same, worked out only as it is needed."""
+        return Masked(spectrum, mask, self._bands)
 
     def mixed(self, spectrum: np.ndarray, gains: np.ndarray) -> np.ndarray:
         """A stereo `spectrum` through complex `gains`, which are 2 by 2 by frames by bands."""

@@ -9,31 +9,15 @@ and the depth d goes from 0 to 1 as the recording falls from `LULL_DB` below the
 of all stems sum to one, so the stems still add up, and none needs to know the others.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..native.arrays import dense, transposed
-from ..native.lulls import depths_below, frame_levels, hush
+from ..native.lulls import Lulls, depths_below, frame_levels
 
 LULL_DB = 30
 LEVEL_SECONDS = 0.006  # a level is taken over the time just past, so that it is zero right up to a hit
 EPSILON = 1e-5  # in a lull that is fainter than this, a stem has its share of the whole frame
-
-
-class Lulls(NamedTuple):
-    frames: np.ndarray  # the numbers of those that have any
-    depths: np.ndarray  # d: those frames by samples
-    heard: np.ndarray  # x: by channels by samples
-    energies: np.ndarray  # the denominators of a
-
-    def hush(self, frames: np.ndarray, first: int) -> None:
-        """In place, on a run of a stem's frames (by channels by samples) that starts at number `first`."""
-        start, stop = self.frames.searchsorted((first, first + len(frames)))
-        if start < stop:
-            numbers, depths, heard, energies = (field[start:stop] for field in self)
-            hush(frames, numbers - first, depths, heard, energies, EPSILON)
 
 
 def find_lulls(samples: np.ndarray, window: np.ndarray, hop: int, rate: int) -> Lulls:
@@ -47,5 +31,6 @@ def find_lulls(samples: np.ndarray, window: np.ndarray, hop: int, rate: int) -> 
 
     depths = depths_below(powers, frames * hop, limits[frames], len(window), span)
     heard = dense(sliding_window_view(channels, len(window), axis=1).swapaxes(0, 1)[frames * hop] * window)
-    energies = np.einsum("tcs,tcs->t", heard * (depths[:, None] + np.float32(EPSILON)), heard, dtype=np.float64)
-    return Lulls(frames, depths, heard, energies)
+    weighted = heard * (depths[:, None] + np.float32(EPSILON))
+    energies = np.einsum("tcs,tcs->t", weighted, heard, dtype=np.float64)
+    return Lulls(frames, depths, heard, dense(weighted / np.where(energies, energies, 1)[:, None, None]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..native.arrays import power
+from ..native.masks import shared
 
 
 def soft_masks(estimates: np.ndarray, exponent: float) -> np.ndarray:
@@ -10,14 +10,7 @@ def soft_masks(estimates: np.ndarray, exponent: float) -> np.ndarray:
 
     With magnitudes for S, p = 1 is PLCA's posterior and p = 2 the Wiener filter.
     """
-    peak = estimates.max(0)
-    empty = peak < np.finfo(np.float32).tiny
-    relative = estimates / np.where(empty, np.float32(1), peak)  # at most 1, so no power of it can overflow
-    weights = power(relative, exponent)
-    if empty.any():
-        weights[:, empty] = 1
-    weights /= weights.sum(0)
-    return weights
+    return shared(estimates, exponent)
 
 
 def logistic(odds: np.ndarray) -> np.ndarray:

@@ -12,9 +12,10 @@ import numpy as np
 
 from ..native.arrays import transposed
 from ..native.fourier import ROWS, Fourier
-from ..native.spectra import overlap_add
+from ..native.lulls import Lulls
+from ..native.spectra import Masked
 from .blocks import Regrouper
-from .lulls import Lulls, find_lulls
+from .lulls import find_lulls
 
 BATCH_VALUES = 1 << 19  # samples transformed at once: few enough to stay in the last cache
 
@@ -75,12 +76,12 @@ class Transform:
         channels = tile.samples.shape[1]
         out = np.zeros((tile.length, channels), np.float32)
         end = tile.margin + -(-(tile.length + self.window // 2 - 1) // self.hop)
-        for batch in self._batches(tile.margin - self.reach + 1, end, channels):
+        first = tile.margin - self.reach + 1
+        for batch in [slice(first, end)] if isinstance(spectrum, Masked) else self._batches(first, end, channels):
+            source = spectrum.within(batch) if isinstance(spectrum, Masked) else spectrum(batch)
             start = (batch.start - tile.margin) * self.hop - self.window // 2
-            frames = self._fourier.inverse(spectrum(batch))
-            if tile.lulls:
-                tile.lulls.hush(frames, batch.start)
-            overlap_add(frames, self._synthesis, self.hop, start, out)
+            lulls = tile.lulls and tile.lulls.within(batch)
+            self._fourier.add_inverse(source, lulls, self._synthesis, self.hop, start, out)
         return out
 
     def _batches(self, start: int, stop: int, channels: int) -> Iterator[slice]:

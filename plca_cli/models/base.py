@@ -9,6 +9,7 @@ import numpy as np
 
 from ..dsp.grid import Grid
 from ..dsp.stft import Tile
+from ..native.spectra import Masked
 from .pitch.score import Score
 
 
@@ -24,6 +25,13 @@ class Atoms(NamedTuple):
 
     spectra: np.ndarray  # P(f|z): atoms by the frames that each spans by bands, each atom summing to one
     stem: np.ndarray  # the number of the stem that each atom (mostly) belongs to
+
+
+class Masking(list[Masked]):
+    """The plain filter, a mask for each stem. Rendering takes its stems one by one, and never multiplies them out."""
+
+    def __call__(self, stem: int, frames: slice) -> np.ndarray:
+        return self[stem](frames)
 
 
 class Separator(ABC):
@@ -47,7 +55,7 @@ class Separator(ABC):
 
     def filter(self, spectrum: np.ndarray, masks: np.ndarray) -> Callable[[int, slice], np.ndarray]:
         """A function from a stem's number and a run of frames to the stem's spectrum there."""
-        return lambda stem, frames: self.grid.masked(spectrum[frames], masks[stem, frames])
+        return Masking(self.grid.masking(spectrum, mask) for mask in masks)
 
     def separated(self, spectrum: np.ndarray, first: int) -> tuple[Estimate, Callable[[int, slice], np.ndarray]]:
         """The estimate and its filter. A model whose filter needs more than the masks works them out together."""

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import importlib.util
 import os
-import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ import llvmlite.binding as llvm
 
 # Numba's variables that leave the code alone. Any other may shape it, those of later versions included.
 HARMLESS = ("NUMBA_CACHE_", "NUMBA_CUDA_", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS", "NUMBA_THREADING_LAYER")
+SHAPING = ("building.py", "cache.py", "export.py", "jit.py", "loader.py", "signatures.py")  # beside the kernels
 
 
 def cached(modules: tuple[str, ...], make: Callable[[], bytes]) -> bytes:
@@ -34,7 +34,7 @@ def cached(modules: tuple[str, ...], make: Callable[[], bytes]) -> bytes:
 
 def store(path: Path, content: bytes) -> None:
     """As one step, since other runs may be reading or writing it too."""
-    draft = path.with_name(uuid.uuid4().hex)
+    draft = path.with_name(os.urandom(16).hex())
     try:
         draft.write_bytes(content)
         draft.replace(path)
@@ -46,8 +46,14 @@ def file_name(modules: tuple[str, ...] = ()) -> str:
     """A hash of our source, the compilers' versions, Numba's settings and the processor, without importing Numba."""
     numba = importlib.util.find_spec("numba")
     version = Path((numba and numba.origin) or "numba").parent / "_version.py"
-    files = [*sorted(Path(__file__).parent.rglob("*.py")), version, Path(".numba_config.yaml")]
-    contents = [path.read_bytes() for path in files if os.path.isfile(path)]  # noqa: PTH113  (Path's may raise)
+    here = Path(__file__).parent
+    files = [
+        *(here / name for name in SHAPING),
+        *sorted(here.glob("kernels/*.py")),
+        version,
+        Path(".numba_config.yaml"),
+    ]
+    contents = [hashlib.sha256(path.read_bytes()).digest() for path in files if os.path.isfile(path)]  # noqa: PTH113
     names = sorted(name for name in os.environ if name.startswith("NUMBA_") and not name.startswith(HARMLESS))
     settings = {name: os.environ[name] for name in names}
     identity = repr((modules, contents, settings, llvmlite.__version__, llvm.get_process_triple(), target()))
@@ -59,6 +65,13 @@ def target() -> tuple[str, str]:
     name = os.environ.get("NUMBA_CPU_NAME", llvm.get_host_cpu_name())
     features = "" if name == "generic" else llvm.get_host_cpu_features().flatten()
     return name, os.environ.get("NUMBA_CPU_FEATURES", features)
+
+
+def target_machine() -> llvm.TargetMachine:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    host = llvm.Target.from_triple(llvm.get_process_triple())
+    return host.create_target_machine(*target(), opt=3, codemodel="jitdefault", jit=True)
 
 
 def _folders() -> Iterator[Path]:

@@ -8,7 +8,7 @@ from .arrays import aligned_zeros
 from .loader import call
 from .signatures import check_indices
 
-TILE_ROWS = 128
+TILE_ROWS, TILE_COLUMNS = 128, 336  # bands are split only where the spectra would not stay in the cache
 TILE_VALUES = 1 << 15  # a tile of ratios this large stays in the second-level cache
 GATED_TILE_ROWS = 32  # fewer, because a tile works on every source that is open in any of its rows
 
@@ -71,8 +71,9 @@ class PackedSpectra:
             gates = gating.open_bands.view(np.uint8), gating.gate_of_stack, self._firsts
             call("gating.count_gated", *operands, *gates, aligned_zeros(2, GATED_TILE_ROWS, width))
             return Sums((current[:n] * sums[:n])[:, self._own], spectrum_sums, likelihoods)
-        tile_rows = min(padded(n), padded(max(TILE_VALUES // width, min(rows, TILE_ROWS)) + 1))
-        call("counting.count", *operands, aligned_zeros(tile_rows, width))
+        columns = width if rows * width <= 2 * TILE_VALUES else min(width, TILE_COLUMNS)
+        tile_rows = min(padded(n), padded(max(TILE_VALUES // columns, min(rows, TILE_ROWS)) + 1))
+        call("counting.count", *operands, aligned_zeros(tile_rows, columns))
         shares = np.empty((n, self._k), np.float32)
         call("arrays.normalise", current[:n], sums[:n], shares)
         return Sums(shares, spectrum_sums, likelihoods)

@@ -5,15 +5,16 @@ loads in a tenth of that. The price is that kernels neither allocate nor raise.
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
+from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from .cache import target_machine
 from .jit import compiling, numba_types
 from .kernels import MATHS, Source
 from .signatures import Signature
@@ -21,52 +22,55 @@ from .signatures import Signature
 # These leave out all that would call back into Numba or Python, in a kernel and in what it calls.
 BARE: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 RUNTIME = ("NRT_", "numba_", "Py", "_Py", "__svml")  # symbols that only a process with Numba is sure to have
+WORD = ir.IntType(64)
 
 
-def object_code(machine: llvm.TargetMachine, kernels: dict[str, Source]) -> bytes:
+def object_code(kernels: dict[str, Source]) -> bytes:
     """Each kernel, as `plca_` and its name."""
-    library, words = llvm.parse_assembly(""), (types.CPointer(types.int64),)
+    library = llvm.parse_assembly("")
     for name, source in kernels.items():
+        parameters = numba_types(Signature(name, source.declared))
         with compiling():
-            entry: Any = njit(words, **MATHS, **BARE)(_entry(source.function, Signature(name, source.declared)))
-        module = llvm.parse_assembly(entry.inspect_llvm(words))
-        module.get_function(entry.overloads[words].fndesc.llvm_func_name).name = f"plca_{name}"
-        library.link_in(module)
-    code = bytes(machine.emit_object(library))
+            kernel: Any = njit(parameters, **MATHS, **BARE)(source.function)
+        library.link_in(llvm.parse_assembly(kernel.inspect_llvm(parameters)))
+        library.link_in(llvm.parse_assembly(str(_entry(f"plca_{name}", kernel.overloads[parameters]))))
+    for function in library.functions:  # so that no name can clash with one in another file
+        if not function.is_declaration and not function.name.startswith("plca_"):
+            function.linkage = "internal"
+    code = bytes(target_machine().emit_object(library))
     for function in library.functions:  # LLVM ends the process on a symbol that it cannot find
         if function.is_declaration and function.name.startswith(RUNTIME) and function.name.encode() in code:
             raise LookupError(f"a kernel needs {function.name}")
     return code
 
 
-def _entry(kernel: Callable[..., None], signature: Signature) -> Callable[[Any], None]:
-    unpack = _unpacker(numba_types(signature))
-    return lambda words: kernel(*unpack(words))
+def _entry(name: str, compiled: Any) -> ir.Module:
+    """A C function that calls a kernel on the words that `Signature.packed` makes, and says whether it raised.
+
+    Were it written in Numba, the whole kernel would be optimised a second time.
+    """
+    context, parameters = compiled.target_context, compiled.signature.args
+    module = context.create_module(name)
+    entry = ir.Function(module, ir.FunctionType(cgutils.int32_t, [WORD]), name)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    words = _words_at(builder, entry.args[0])
+    arguments = [_argument(context, builder, kind, next(words)) for kind in parameters]
+    kernel = context.declare_function(module, compiled.fndesc)
+    status, _ = context.call_conv.call_function(builder, kernel, types.none, parameters, arguments)
+    builder.ret(builder.zext(status.is_error, cgutils.int32_t))
+    return module
 
 
-def _unpacker(parameters: tuple[Any, ...]) -> Any:
-    """Read the words that `Signature.packed` makes."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        words = (builder.load(cgutils.gep(builder, arguments[0], i)) for i in itertools.count())
-
-        def read(kind: Any) -> Any:
-            if kind == types.float64:
-                return builder.bitcast(next(words), context.get_value_type(kind))
-            if kind == types.int64:
-                return next(words)
-            array = context.make_array(kind)(context, builder)
-            data, _, *sizes = _words_at(builder, next(words), 4)  # PyArrayObject's data, nd, dimensions and strides
-            shape, strides = (_words_at(builder, address, kind.ndim) for address in sizes)
-            data = builder.inttoptr(data, array.data.type)
-            populate_array(array, data, shape, strides, kind.dtype.bitwidth // 8, meminfo=None)
-            return array._getvalue()
-
-        return context.make_tuple(builder, signature.return_type, [read(kind) for kind in parameters])
-
-    return intrinsic(lambda context, words: (types.Tuple(parameters)(words), generate))
+def _argument(context: Any, builder: Any, kind: Any, word: Any) -> Any:
+    if not isinstance(kind, types.Array):
+        return builder.bitcast(word, context.get_value_type(kind))
+    data, _, *sizes = itertools.islice(_words_at(builder, word), 4)  # PyArrayObject's data, nd, dimensions and strides
+    shape, strides = ([*itertools.islice(_words_at(builder, address), kind.ndim)] for address in sizes)
+    array = context.make_array(kind)(context, builder)
+    populate_array(array, builder.inttoptr(data, array.data.type), shape, strides, kind.dtype.bitwidth // 8, None)
+    return array._getvalue()
 
 
-def _words_at(builder: Any, address: Any, count: int) -> list[Any]:
-    start = builder.inttoptr(address, address.type.as_pointer())
-    return [builder.load(cgutils.gep(builder, start, i)) for i in range(count)]
+def _words_at(builder: Any, address: Any) -> Iterator[Any]:
+    start = builder.inttoptr(address, WORD.as_pointer())
+    return (builder.load(cgutils.gep(builder, start, i)) for i in itertools.count())

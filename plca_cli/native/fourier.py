@@ -6,11 +6,14 @@ Rows never mix, so a row's result does not depend on the others, and silence sta
 """
 
 import functools
+import math
 
 import numpy as np
 
 from .arrays import aligned_empty, dense
 from .loader import call
+from .lulls import Lulls
+from .spectra import Bands, Masked
 
 ROWS = 16  # taken together: the kernel's lanes, or a multiple of them
 RADICES = (8, 4, 2, 3, 5, 7)
@@ -23,14 +26,15 @@ class Fourier:
     def __init__(self, size: int) -> None:
         self._size, half = size, size // 2
         radices = _radices(size)
-        self._steps = np.array(_steps(radices, 0, half), np.int64).reshape(-1, 4)
-        self._roots = _pairs(np.exp(-2j * np.pi * np.arange(half) / half))
+        steps = np.array(_steps(radices, 0, half), np.int64).reshape(-1, 4)
+        roots = _pairs(np.exp(-2j * np.pi * np.arange(half) / half))
         turns = -1j * np.exp(-2j * np.pi * np.arange(half // 2 + 1) / size)
         # Each bin ends in the slot whose number has its digits reversed. Read backwards, a DFT is its own inverse.
         slots = np.arange(half, dtype=np.int64).reshape(radices).T.ravel()
-        self._tables = (_pairs(turns), np.append(slots, half)), (_pairs(turns.conj()), slots[-np.arange(half)])
-        self._bin_weights = np.ones(size + 2, np.float32)
-        self._bin_weights[[1, -1]] = 0  # the first and last bins of a real signal are real
+        order = np.argsort(slots[: len(turns)])  # bins are untangled as they lie in memory
+        self._forward = steps, roots, _pairs(turns), np.append(slots, half), order
+        self._inverse = steps, roots, _pairs(turns.conj()), slots[-np.arange(half)]
+        self._ones, self._one_band = np.ones(size + 2, np.float32), Bands(np.array([0, half + 1]))
 
     def forward(self, samples: np.ndarray, window: np.ndarray, hop: int) -> np.ndarray:
         """From channels by samples to frames by channels by bins: each windowed frame's DFT, divided by its size."""
@@ -40,23 +44,37 @@ class Fourier:
         frames = max(0, (length - self._size) // hop + 1)
         starts = _starts(frames, hop, channels, length, self._size + 2)
         out = aligned_empty(frames, channels, self._size + 2)
-        self._transform(dense(samples), starts, dense(window / (2 * self._size)), out, is_inverse=False)
+        window, work = dense(window / (2 * self._size)), aligned_empty((self._size + 2) * ROWS)
+        call("fourier.forward", dense(samples).ravel(), starts, window, *self._forward, work, out.ravel())
         return out.view(np.complex64)
 
-    def inverse(self, spectra: np.ndarray) -> np.ndarray:
-        """The windowed frames that `forward` made these of. Only the last axis changes."""
-        if spectra.shape[-1] != self._size // 2 + 1:
-            raise ValueError(f"there are {self._size // 2 + 1} bins, not {spectra.shape[-1]}")
-        out = aligned_empty(*spectra.shape[:-1], self._size)
-        starts = _starts(out.size // self._size, self._size + 2, 1, 0, self._size)
-        self._transform(_pairs(spectra), starts, self._bin_weights, out, is_inverse=True)
-        return out
-
-    def _transform(
-        self, source: np.ndarray, starts: np.ndarray, weights: np.ndarray, out: np.ndarray, *, is_inverse: bool
+    def add_inverse(
+        self,
+        source: np.ndarray | Masked,
+        lulls: Lulls | None,
+        window: np.ndarray,
+        hop: int,
+        first: int,
+        out: np.ndarray,
     ) -> None:
-        tables, work = (self._steps, self._roots, *self._tables[is_inverse]), aligned_empty((self._size + 2) * ROWS)
-        call("fourier.transform", source.ravel(), starts, weights, int(is_inverse), *tables, work, out.ravel())
+        """Add the frames of a spectrum, windowed, to `out` (samples by channels), the first at sample `first`."""
+        spectrum, mask, bands = source if isinstance(source, Masked) else self._unmasked(source)
+        (count, channels, bins), size = spectrum.shape, self._size
+        if not bins == len(bands.of_bin) == size // 2 + 1 or mask.shape[1] != bands.of_bin[-1] + 1:
+            raise ValueError(f"there are {size // 2 + 1} bins, not {bins} under a mask of shape {mask.shape}")
+        if not (out.flags.c_contiguous and out.shape[1:] == (channels,) and channels and len(window) == size):
+            raise ValueError(f"these frames need a window of {size}, and dense samples by {channels} channels")
+        frames = aligned_empty(ROWS // math.gcd(ROWS, channels), channels, size + ROWS)  # no two rows on a cache set
+        work, gains = aligned_empty(2, (size + 2) * ROWS)
+        call(
+            "synthesis.synthesise",
+            *(_pairs(spectrum).reshape(count, channels, size + 2), dense(mask), bands.of_bin, *self._inverse),
+            *(lulls or Lulls.none(channels, size)),
+            *(dense(window), hop, first, self._ones, np.empty((3, ROWS), np.int64), work, gains, frames, out.ravel()),
+        )
+
+    def _unmasked(self, spectrum: np.ndarray) -> Masked:
+        return Masked(spectrum, np.ones((len(spectrum), 1), np.float32), self._one_band)
 
 
 @functools.lru_cache(maxsize=16)

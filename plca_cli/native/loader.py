@@ -2,20 +2,19 @@
 
 import ctypes
 import functools
-import json
 import logging
+import marshal
 import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
 import llvmlite.binding as llvm
 
-from .cache import cached, target
+from .cache import cached, target_machine
 from .signatures import Argument, Signature
 
-RETURNED = (0, -2)  # the statuses of a Numba function that came to its end
 # Every task needs these modules of `kernels`, so they share a file. Any other waits until a task needs it.
-COMMON = ("arrays", "counting", "filters", "fourier", "lulls", "spectra")
+COMMON = ("counting", "synthesis", "arrays", "fourier", "masks", "filters", "lulls", "spectra")  # the slowest first
 
 log = logging.getLogger(__name__)
 _loading = threading.Lock()
@@ -49,11 +48,10 @@ def _kernel(name: str) -> tuple[Signature, Callable[..., None]]:
 
         with _loading:
             return signature, jitted(signature)
-    entry = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)(library.addresses[name])
+    entry = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)(library.addresses[name])
 
     def run(*arguments: Argument) -> None:
-        result, exception = ctypes.byref(ctypes.c_void_p()), ctypes.byref(ctypes.c_void_p())  # Numba's convention
-        if entry(result, exception, signature.packed(arguments)) not in RETURNED:
+        if entry(signature.packed(arguments)):
             raise RuntimeError(f"the {name} kernel raised an exception")
 
     return signature, run
@@ -72,15 +70,11 @@ def _library(modules: tuple[str, ...]) -> Library:
 
 
 def _mapped(modules: tuple[str, ...]) -> Library:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    host = llvm.Target.from_triple(llvm.get_process_triple())
-    machine = host.create_target_machine(*target(), opt=3, codemodel="jitdefault", jit=True)
-    declarations, code = cached(modules, lambda: _compiled(machine, modules)).split(b"\n", 1)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine, signatures = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine()), {}
+    for declarations, code in marshal.loads(cached(modules, lambda: _compiled(modules))):
+        signatures |= {name: Signature(name, declared) for name, declared in declarations.items()}
+        engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    signatures = {name: Signature(name, declared) for name, declared in json.loads(declarations).items()}
     addresses = {name: engine.get_function_address(f"plca_{name}") for name in signatures}
     if not all(addresses.values()):
         raise LookupError("the object file lacks a kernel")
@@ -93,12 +87,8 @@ def _announce() -> None:
     log.info("Compiling for this processor; this takes a few seconds, once.")
 
 
-def _compiled(machine: llvm.TargetMachine, modules: tuple[str, ...]) -> bytes:
-    """A line of JSON that declares the kernels, then their object file."""
+def _compiled(modules: tuple[str, ...]) -> bytes:
     _announce()
-    from .export import object_code
-    from .kernels import sources
+    from .building import compiled
 
-    kernels = sources(modules)
-    declarations = json.dumps({name: source.declared for name, source in kernels.items()})
-    return declarations.encode() + b"\n" + object_code(machine, kernels)
+    return marshal.dumps(compiled(modules), 4)  # a version that every Python reads

@@ -1,10 +1,29 @@
 """The steps of `dsp/lulls.py`."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .arrays import dense
 from .loader import call
 from .signatures import check_indices
+
+
+class Lulls(NamedTuple):
+    frames: np.ndarray  # the numbers of those that have any, in order
+    depths: np.ndarray  # d: those frames by samples
+    heard: np.ndarray  # x: by channels by samples
+    weights: np.ndarray  # likewise: a = Σ weights y
+
+    @classmethod
+    def none(cls, channels: int, samples: int) -> "Lulls":
+        heard = np.empty((0, channels, samples), np.float32)
+        return cls(np.empty(0, np.int64), heard[:, 0], heard, heard)
+
+    def within(self, frames: slice) -> "Lulls":
+        """Those of a run of frames, numbered from its start."""
+        own = slice(*self.frames.searchsorted((frames.start, frames.stop)))
+        return Lulls(self.frames[own] - frames.start, self.depths[own], self.heard[own], self.weights[own])
 
 
 def frame_levels(samples: np.ndarray, weights: np.ndarray, hop: int, block: int) -> tuple[np.ndarray, np.ndarray]:
@@ -25,11 +44,3 @@ def depths_below(powers: np.ndarray, starts: np.ndarray, limits: np.ndarray, len
     out = np.empty((len(starts), length), np.float32)
     call("lulls.depths", dense(powers), starts, dense(limits), span, np.empty(length), out)
     return out
-
-
-def hush(
-    frames: np.ndarray, numbers: np.ndarray, depths: np.ndarray, heard: np.ndarray, energies: np.ndarray, epsilon: float
-) -> None:
-    """In place, on some of `frames`, which are by channels by samples."""
-    check_indices("numbers", numbers, len(frames))
-    call("lulls.hush", numbers, depths, heard, energies, epsilon, frames)

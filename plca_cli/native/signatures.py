@@ -1,6 +1,5 @@
 """What a kernel takes, and the check that it got that: machine code would read anything else as garbage."""
 
-import functools
 import struct
 from typing import NamedTuple, Self
 
@@ -8,6 +7,7 @@ import numpy as np
 
 Argument = np.ndarray | int | float
 HEADER = object.__basicsize__
+REMEMBERED = 64
 
 
 class Parameter(NamedTuple):
@@ -33,10 +33,22 @@ class Signature:
         self.parameters = [Parameter.of(*pair) for pair in declared.items()]
         words = ("d" if not p.axes and p.dtype == float else "q" for p in self.parameters)
         self._layout = struct.Struct("".join(words))
-        self._check_shapes = functools.lru_cache(64)(self._compare_shapes)  # a loop brings the same ones every time
+        self._accepted: set[tuple[object, ...]] = set()  # a loop brings the same kinds every time
 
     def check(self, arguments: tuple[Argument, ...]) -> None:
-        shapes = []
+        kinds = tuple([(a.dtype, a.shape, a.flags.num) if isinstance(a, np.ndarray) else type(a) for a in arguments])
+        if kinds not in self._accepted:
+            self._check_types(arguments)
+            self._check_shapes([getattr(one, "shape", ()) for one in arguments])
+            if len(self._accepted) > REMEMBERED:
+                self._accepted.clear()
+            self._accepted.add(kinds)
+
+    def packed(self, arguments: tuple[Argument, ...]) -> bytes:
+        """A word each. An array's is the address of the fields that follow its object header in NumPy's C API."""
+        return self._layout.pack(*[id(one) + HEADER if isinstance(one, np.ndarray) else one for one in arguments])
+
+    def _check_types(self, arguments: tuple[Argument, ...]) -> None:
         for (name, dtype, axes, is_written), value in zip(self.parameters, arguments, strict=True):
             if not axes:
                 fits = isinstance(value, int | np.integer) or (dtype.kind == "f" and isinstance(value, float))
@@ -45,14 +57,8 @@ class Signature:
                 fits = value.dtype == dtype and flags.c_contiguous and (flags.writeable or not is_written)
             if not fits:
                 raise TypeError(f"{self._wants(name)}, not {_described(value)}")
-            shapes.append(getattr(value, "shape", ()))
-        self._check_shapes(*shapes)
 
-    def packed(self, arguments: tuple[Argument, ...]) -> bytes:
-        """A word each. An array's is the address of the fields that follow its object header in NumPy's C API."""
-        return self._layout.pack(*[id(one) + HEADER if isinstance(one, np.ndarray) else one for one in arguments])
-
-    def _compare_shapes(self, *shapes: tuple[int, ...]) -> None:
+    def _check_shapes(self, shapes: list[tuple[int, ...]]) -> None:
         lengths: dict[str, int] = {}
         for (name, _, axes, _), shape in zip(self.parameters, shapes, strict=True):
             wanted = (

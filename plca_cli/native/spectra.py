@@ -1,4 +1,6 @@
-"""Between complex spectra (frames by channels by bins), bands and samples. Band `b` is bins `edges[b : b + 2]`."""
+"""Between complex spectra (frames by channels by bins) and bands. Band `b` is bins `edges[b : b + 2]`."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +16,7 @@ class Bands:
         if edges[0] or widths.min() < 1:
             raise ValueError("the edges of bands must rise from 0")
         self._count, self._bins = len(widths), int(edges[-1])
+        self.of_bin = np.repeat(np.arange(self._count, dtype=np.int64), widths)
 
     def pooled(self, spectrum: np.ndarray, squared: bool) -> np.ndarray:
         """Magnitudes, or their squares, summed over each band. Only the last axis changes."""
@@ -33,13 +36,13 @@ class Bands:
     def masked(self, spectrum: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """Every channel scaled by `mask`, which is frames by bands."""
         out, scratch = self._room_for(spectrum, mask)
-        call("spectra.apply_mask", _complex(spectrum), dense(mask), self._edges, scratch[0], out)
+        call("masking.apply_mask", _complex(spectrum), dense(mask), self._edges, scratch[0], out)
         return out
 
     def mixed(self, spectrum: np.ndarray, gains: np.ndarray) -> np.ndarray:
         """Two channels through complex `gains`, which are 2 by 2 by frames by bands."""
         out, scratch = self._room_for(spectrum, gains)
-        call("spectra.apply_matrices", _complex(spectrum), _complex(gains), self._edges, scratch, out)
+        call("masking.apply_matrices", _complex(spectrum), _complex(gains), self._edges, scratch, out)
         return out
 
     def _room_for(self, spectrum: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -49,11 +52,18 @@ class Bands:
         return np.empty(spectrum.shape, np.complex64), np.empty((2, self._bins + 8), np.complex64)
 
 
-def overlap_add(frames: np.ndarray, window: np.ndarray, hop: int, first: int, out: np.ndarray) -> None:
-    """Add windowed frames to `out` (samples by channels), the first at sample `first`, dropping what falls outside."""
-    if not (out.flags.c_contiguous and out.shape[1:] == frames.shape[1:2] and out.shape[1]):
-        raise ValueError(f"frames of shape {frames.shape} need a dense array of samples by as many channels")
-    call("spectra.overlap_add", dense(frames), dense(window), hop, first, out.ravel())
+class Masked(NamedTuple):
+    """A spectrum times a mask, frames by bands. The inverse transform multiplies them as it goes."""
+
+    spectrum: np.ndarray
+    mask: np.ndarray
+    bands: Bands
+
+    def __call__(self, frames: slice) -> np.ndarray:
+        return self.bands.masked(self.spectrum[frames], self.mask[frames])
+
+    def within(self, frames: slice) -> "Masked":
+        return Masked(self.spectrum[frames], self.mask[frames], self.bands)
 
 
 def _complex(values: np.ndarray) -> np.ndarray:

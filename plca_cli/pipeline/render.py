@@ -7,7 +7,7 @@ import numpy as np
 
 from ..analysis.piece import Piece
 from ..dsp.stft import Tile
-from ..models.base import Separator
+from ..models.base import Masking, Separator
 from ..native.threads import ordered_map
 from .memory import fewest_frames, require_memory
 from .recordings import Recording, Stretch
@@ -81,7 +81,8 @@ def _audio(separator: Separator, tile: Tile, filtered: Callable[[int, slice], np
     if isinstance(one, Remix):
         heard = separator.grid.transform.own_samples(tile)
         return one.mixed(heard, functools.partial(_audio, separator, tile, filtered))
-    return separator.samples(tile, one, functools.partial(filtered, one))
+    spectrum = filtered[one] if isinstance(filtered, Masking) else functools.partial(filtered, one)
+    return separator.samples(tile, one, spectrum)
 
 
 def _no_spectrum(stem: int, frames: slice) -> np.ndarray:

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..analysis.descriptions import active_stretches, character, frequency_range, nearest_note, pan, tonal_energy
+from ..analysis.descriptions import active_stretches, character, frequency_range, nearest_note, pan
 from ..analysis.piece import Piece
 from ..analysis.timeline import Timeline
 from ..models.base import Separator
+from ..native.masks import stem_energies
 
 COLUMNS = 4096
 HOLD_SECONDS = 0.09  # energy is held if the level stays up for this long
@@ -40,17 +41,13 @@ class Survey:
         if not worked.all():
             piece = piece._replace(energies=piece.energies * worked[:, None, None])
         self.mixture_energy += float(piece.energies.sum())
+        by_frame, by_band, tonal = stem_energies(piece.masks, piece.energies)
+        self._by_band += by_band
         if self._has_traits:
-            self._add_with_traits(piece)
-        else:
-            self._by_band += np.einsum("stb,stb,tb->sb", piece.masks, piece.masks, piece.energies.sum(1))
+            self._add_traits(by_frame, tonal)
 
-    def _add_with_traits(self, piece: Piece) -> None:
-        gains = np.square(piece.masks)
-        by_frame = gains.swapaxes(0, 1) @ piece.energies.swapaxes(1, 2)  # frames by stems by channels
-        energies = np.multiply(gains, piece.energies.sum(1), out=gains)
-        self._by_band += energies.sum(1)
-        self._tonal += tonal_energy(energies)
+    def _add_traits(self, by_frame: np.ndarray, tonal: np.ndarray) -> None:
+        self._tonal += tonal
         self._by_channel = self._by_channel + by_frame.sum(0)
 
         levels = by_frame.sum(2)

@@ -13,29 +13,32 @@ OPERANDS = dict(  # noqa: C408
 )  # fmt: skip
 
 
-@exported(**OPERANDS, ratio="out float32[_, width]")
+@exported(**OPERANDS, ratio="out float32[_, _]")
 def count(
     features: Array, starts: Array, taper: Array, scales: Array, spectra: Array, transposed: Array, activations: Array,
     weighted: Array, activation_sums: Array, spectrum_sums: Array, likelihoods: Array, ratio: Array,
 ) -> None:  # fmt: skip
-    """The E step, fused: model, ratio and both sums for one tile of frames at a time, which never leaves the cache.
+    """The E step, fused: model, ratio and both sums for a tile of frames and bands at a time, which stays in the cache.
 
     Spectra come as (frame of the stack, component, band). An empty `spectrum_sums` or `likelihoods` skips that work.
     """
+    rows, columns = ratio.shape
     for slot in range(len(spectra)):
-        for first in range(0, len(activations), len(ratio)):
-            last = min(first + len(ratio), len(activations))
-            tile = ratio[: last - first]
-            product(tile, activations[first:last], spectra[slot], False)
-            for t in range(first, min(last, len(starts))):
-                observed, scale = features[starts[t] + slot], scales[t] * taper[slot]
-                if len(likelihoods):
-                    likelihoods[t] += divide(tile[t - first], observed, scale, True)
-                else:
-                    divide(tile[t - first], observed, scale, False)
-            product(activation_sums[first:last], tile, transposed[slot], True)
-            if len(spectrum_sums):
-                product(spectrum_sums[slot], weighted[first:last].T, tile, True)
+        for low in range(0, spectra.shape[2], columns):
+            high = min(low + columns, spectra.shape[2])
+            for first in range(0, len(activations), rows):
+                last = min(first + rows, len(activations))
+                tile = ratio[: last - first, : high - low]
+                product(tile, activations[first:last], spectra[slot, :, low:high], False)
+                for t in range(first, min(last, len(starts))):
+                    observed, scale = features[starts[t] + slot, low:high], scales[t] * taper[slot]
+                    if len(likelihoods):
+                        likelihoods[t] += divide(ratio[t - first], observed, scale, True)
+                    else:
+                        divide(ratio[t - first], observed, scale, False)
+                product(activation_sums[first:last], tile, transposed[slot, low:high], True)
+                if len(spectrum_sums):
+                    product(spectrum_sums[slot, :, low:high], weighted[first:last].T, tile, True)
 
 
 @inlined

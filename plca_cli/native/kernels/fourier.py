@@ -4,49 +4,32 @@ from . import Array, exported, inlined
 from .lanes import butterflies, gather, scatter, untangle
 from .vectors import LANES
 
+TABLES = {"steps": "int64[_, 4]", "roots": "float32[_]", "turns": "float32[_]", "slots": "int64[_]"}
+
 
 @exported(
-    source="float32[_]",
-    starts="int64[2, _]",
-    weights="float32[_]",
-    is_inverse="int64",
-    steps="int64[_, 4]",
-    roots="float32[_]",
-    turns="float32[_]",
-    slots="int64[_]",
-    work="out float32[_]",
-    out="out float32[_]",
-)
-def transform(
-    source: Array,
-    starts: Array,
-    weights: Array,
-    is_inverse: int,
-    steps: Array,
-    roots: Array,
-    turns: Array,
-    slots: Array,
-    work: Array,
-    out: Array,
-) -> None:
-    """Rows of `source`, times `weights`, to rows of `out`. `starts` says where each begins in the one and the other."""
+    source="float32[_]", starts="int64[2, _]", window="float32[_]", **TABLES, order="int64[_]",
+    work="out float32[_]", out="out float32[_]",
+)  # fmt: skip
+def forward(
+    source: Array, starts: Array, window: Array, steps: Array, roots: Array, turns: Array, slots: Array, order: Array,
+    work: Array, out: Array,
+) -> None:  # fmt: skip
+    """Rows of `source`, times `window`, to rows of `out`. `starts` says where each begins in the one and the other."""
     half = len(roots) // 2
     for row in range(0, starts.shape[1], LANES):
-        _gather(work, source, starts[0, row:], weights)
-        if is_inverse:
-            for k in range(half // 2 + 1):
-                untangle(work, k, half - k, turns, k)
-        _decimate(work, steps, roots)
-        if not is_inverse:
-            for i in range(2 * LANES):  # the spectrum repeats
-                work[2 * half * LANES + i] = work[i]
-            for k in range(half // 2 + 1):
-                untangle(work, slots[k], slots[half - k], turns, k)
-        _scatter(work, out, starts[1, row:], slots)
+        gather_rows(work, source, starts[0, row:], window)
+        decimate(work, steps, roots)
+        for i in range(2 * LANES):  # the spectrum repeats
+            work[2 * half * LANES + i] = work[i]
+        for i in range(len(order)):
+            k = order[i]
+            untangle(work, slots[k], slots[half - k], turns, k)
+        scatter_rows(work, out, starts[1, row:], slots)
 
 
 @inlined
-def _decimate(work: Array, steps: Array, roots: Array) -> None:
+def decimate(work: Array, steps: Array, roots: Array) -> None:
     for number in range(len(steps)):
         radix, start, stop, length = steps[number, 0], steps[number, 1], steps[number, 2], steps[number, 3]
         apart, step = length // radix, len(roots) // 2 // length
@@ -67,7 +50,7 @@ def _decimate(work: Array, steps: Array, roots: Array) -> None:
 
 
 @inlined
-def _gather(work: Array, source: Array, starts: Array, weights: Array) -> None:
+def gather_rows(work: Array, source: Array, starts: Array, weights: Array) -> None:
     whole = len(weights) // LANES * LANES
     for column in range(0, whole, LANES):
         gather(work, source, starts, column, weights)
@@ -77,7 +60,7 @@ def _gather(work: Array, source: Array, starts: Array, weights: Array) -> None:
 
 
 @inlined
-def _scatter(work: Array, out: Array, starts: Array, slots: Array) -> None:
+def scatter_rows(work: Array, out: Array, starts: Array, slots: Array) -> None:
     whole = 2 * len(slots) // LANES * LANES
     for column in range(0, whole, LANES):
         scatter(work, out, starts, column, slots)

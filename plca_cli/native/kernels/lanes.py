@@ -17,6 +17,7 @@ from numba.core import cgutils
 from .vectors import LANES, generated, splat
 
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
+AHEAD = 48  # values
 
 
 @dataclass
@@ -66,6 +67,14 @@ class Memory:
 
     def store(self, index: Any, vector: Any) -> None:
         self.builder.store(vector, self._vector_at(index), align=4)
+
+    def fetch_ahead(self, index: Any) -> None:
+        """The processor's own guesses do not follow as many rows as there are lanes. No address can fault."""
+        builder, int32 = self.builder, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        address = builder.gep(self._data, [builder.add(index, index.type(AHEAD))])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [builder.bitcast(address, cgutils.voidptr_t), int32(0), int32(3), int32(1)])
 
     def __getitem__(self, slot: Any) -> Complex:
         return Complex(self.builder, *map(self.load, self._halves(slot, LANES)))
@@ -126,7 +135,10 @@ def gather(typing: Any, work: Any, source: Any, starts: Any, column: Any, weight
     """`LANES` values of each row, from `column` on, become that many vectors. The rows begin at `starts`."""
 
     def emit(builder: Any, work: Memory, source: Memory, starts: Memory, column: Any, weights: Memory) -> None:
-        rows = [source.load(builder.add(starts.integer(column.type(lane)), column)) for lane in range(LANES)]
+        places = [builder.add(starts.integer(column.type(lane)), column) for lane in range(LANES)]
+        rows = [source.load(place) for place in places]
+        for place in places:
+            source.fetch_ahead(place)
         for offset, vector in enumerate(_transposed(builder, rows)):
             at = builder.add(column, column.type(offset))
             work.store(builder.mul(at, at.type(LANES)), builder.fmul(vector, weights.scalar(at)))
@@ -143,9 +155,21 @@ def scatter(typing: Any, work: Any, out: Any, starts: Any, column: Any, slots: A
         values = [work[slots.integer(builder.add(first, first.type(n)))] for n in range(LANES // 2)]
         vectors = [part for value in values for part in (value.real, value.imag)]
         for lane, row in enumerate(_transposed(builder, vectors)):
-            out.store(builder.add(starts.integer(column.type(lane)), column), row)
+            place = builder.add(starts.integer(column.type(lane)), column)
+            out.store(place, row)
+            out.fetch_ahead(place)
 
     return _emitter(emit, work, out, starts, column, slots)
+
+
+@generated
+def scale(typing: Any, work: Any, slot: Any, gains: Any, number: Any) -> Any:
+    """Multiply a slot by vector `number` of `gains`."""
+
+    def emit(builder: Any, work: Memory, slot: Any, gains: Memory, number: Any) -> None:
+        work[slot] = work[slot].scaled(gains.load(builder.mul(number, number.type(LANES))))
+
+    return _emitter(emit, work, slot, gains, number)
 
 
 @generated

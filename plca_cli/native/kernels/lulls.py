@@ -1,4 +1,4 @@
-"""The loops of `dsp/lulls.py`, which has the method."""
+"""Finding the lulls of `dsp/lulls.py`, which has the method."""
 
 import numpy as np
 
@@ -45,20 +45,3 @@ def depths(powers: Array, starts: Array, limits: Array, span: int, sums: Array, 
             row[i] = (later[i] - sums[i]) * scale
         for i in range(len(sums)):
             out[t, i] = f32(1) - np.sqrt(min(out[t, i], f32(1)))
-
-
-@exported(
-    numbers="int64[lulls]", depths="float32[lulls, length]", heard="float32[lulls, channels, length]",
-    energies="float64[lulls]", epsilon="float64", frames="out float32[_, channels, length]",
-)  # fmt: skip
-def hush(numbers: Array, depths: Array, heard: Array, energies: Array, epsilon: float, frames: Array) -> None:
-    """y ← y + d (a x − y) in the frames with these `numbers`."""
-    for t in range(len(numbers)):
-        frame, product = frames[numbers[t]], 0.0
-        for c in range(len(frame)):
-            for i in range(frame.shape[1]):
-                product += np.float64((depths[t, i] + f32(epsilon)) * heard[t, c, i]) * frame[c, i]
-        share = f32(product / energies[t]) if energies[t] else ZERO
-        for c in range(len(frame)):
-            for i in range(frame.shape[1]):
-                frame[c, i] += depths[t, i] * (share * heard[t, c, i] - frame[c, i])

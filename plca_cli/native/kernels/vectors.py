@@ -14,7 +14,7 @@ from . import inlined
 LANES = 16 if "+avx512f" in target()[1] else 8  # LLVM splits vectors that the processor lacks
 
 # Blocks of the result that stay in registers, as (rows, vectors, lanes); the narrower ones take the leftover columns.
-REGISTER_TILES = dict.fromkeys([(4, 3, LANES), (8, 1, LANES), (8, 1, 8)])
+REGISTER_TILES = [(8, 3, 16), (8, 2, 16), (8, 1, 16), (8, 1, 8)] if LANES == 16 else [(4, 3, 8), (8, 1, 8)]
 
 f32 = np.float32
 ZERO = f32(0)
