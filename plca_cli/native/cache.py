@@ -11,6 +11,8 @@ from pathlib import Path
 import llvmlite
 import llvmlite.binding as llvm
 
+from ..settings import VERSION
+
 # Numba's variables that leave the code alone. Any other may shape it, those of later versions included.
 HARMLESS = ("NUMBA_CACHE_", "NUMBA_CUDA_", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS", "NUMBA_THREADING_LAYER")
 SHAPING = ("building.py", "cache.py", "export.py", "jit.py", "loader.py", "signatures.py")  # beside the kernels
@@ -56,7 +58,7 @@ def file_name(modules: tuple[str, ...] = ()) -> str:
     contents = [hashlib.sha256(path.read_bytes()).digest() for path in files if os.path.isfile(path)]  # noqa: PTH113
     names = sorted(name for name in os.environ if name.startswith("NUMBA_") and not name.startswith(HARMLESS))
     settings = {name: os.environ[name] for name in names}
-    identity = repr((modules, contents, settings, llvmlite.__version__, llvm.get_process_triple(), target()))
+    identity = repr((VERSION, modules, contents, settings, llvmlite.__version__, llvm.get_process_triple(), target()))
     return f"kernels-{hashlib.sha256(identity.encode()).hexdigest()[:20]}.bin"
 
 
