@@ -1,4 +1,4 @@
-"""`debleed` against ILRMA, and the memory of `debleed` and `--known` over hours.
+"""`debleed` against ILRMA, and what `debleed` and `--known` cost on large inputs.
 
 python -m benchmarks.reference AUDIO [PART...]
 
@@ -6,6 +6,7 @@ AUDIO is speech, such as examples/audio/train/low.ogg. `speed` takes under two m
 second and holds it all in memory, so its time is drawn as a line through two shorter runs. It needs pyroomacoustics.
 """
 
+import os
 import sys
 
 import numpy as np
@@ -71,19 +72,36 @@ def speed(material):
         print(f"{theirs / ours.seconds:.1f} times as fast", flush=True)
 
 
-def hours(material):
-    host, guest = talk(material, 2, 7200, 0.02)
-    for line in ("debleed", host, guest), ("separate", host, "--known", f"guest={guest}@0-48"):
-        cost = measure(*PLCA, *line, "-o", "out")
-        print(f"{line[0]}, 2 hours: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB", flush=True)
+def report(what, *arguments):
+    before = sum(os.times()[2:4])
+    cost = measure(*PLCA, *arguments, "-o", "out")
+    print(f"{what}: {sum(os.times()[2:4]) - before:.0f} s of processor time, {cost.megabytes:.0f} MB", flush=True)
+
+
+def hour(material):
+    report("debleed, two microphones, an hour, still", "debleed", *talk(material, 2, 3600))
 
 
 def many(material):
-    cost = measure(*PLCA, "debleed", *talk(material, 16, 96, 0.02), "-o", "out")
-    print(f"debleed, 96 s of 16 microphones: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB")
+    report("debleed, 16 microphones, 48 s, swaying", "debleed", *talk(material, 16, CYCLE, 0.02))
 
 
-PARTS = {part.__name__: part for part in (speed, hours, many)}
+def known(material):
+    """Noise stands for the song: it never repeats, and it fills every band."""
+    random, speech = np.random.default_rng(0), material.samples(RATE, 2)
+    song = 0.03 * random.standard_normal((90 * RATE, 2))
+    heard = np.stack([in_room(channel, 1.2, random, 0.02) for channel in song.T], 1)
+    files = write("song.wav", song, 90), write("take.wav", heard + 0.5 * np.resize(speech, song.shape), 90)
+    report("--known, throughout 90 s of stereo, moving", "separate", files[1], "--known", f"song={files[0]}")
+
+    write("hour.wav", 0.5 * speech[:, 0], 3600)
+    with sf.SoundFile("hour.wav", "r+") as file:
+        file.seek(1800 * RATE)
+        file.write(0.5 * np.resize(speech[:, 0], 30 * RATE) + in_room(song[: 30 * RATE].mean(1), 1.2, random))
+    report("--known, 30 s of it in an hour of mono", "separate", "hour.wav", "--known", f"song={files[0]}")
+
+
+PARTS = {part.__name__: part for part in (speed, hour, many, known)}
 
 if __name__ == "__main__":
     with workshop(__doc__, PARTS) as (material, parts):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ....names import name_key
+from ..events import FORMULA_GUARD
 from .cells import (
     GROUPED,
     HZ_IN,
@@ -26,7 +27,6 @@ from .lists import EXPORTED
 MAX_TITLE_LINES = 100
 GAPS, SPACES = "  ", " "  # separators too: two spaces or more, and any
 SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: time\b)?(?: [(\[]\S*[)\]])?', re.IGNORECASE)
-FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 NOTHING_FOUND = "nocall"  # BirdNET's row for a recording with no detections
 
 Records = list[tuple[int, list[str]]]  # each with the number of its line
