@@ -14,7 +14,7 @@ from .studio import SYNTHETIC, Studio, amplitude
 from .synthesis import levelled
 
 FRAMES = 288
-LONG_VOICE_SECONDS, MOST_SECONDS = 60, 70
+LONG_VOICE_SECONDS, MOST_SECONDS, EXCERPT_SECONDS = 60, 70, 15
 
 
 class Part(NamedTuple):
@@ -32,6 +32,7 @@ class Casting(Studio):
         for clip in shelves["parts"].clips:
             songs[clip.collection].append(clip)
         self._songs = [parts for parts in songs.values() if len(parts) > 1]
+        self._whole_songs = [parts for parts in self._songs if parts[0].seconds > EXCERPT_SECONDS] or self._songs
 
     def talkers(self) -> list[Part]:
         """Some share a room and a microphone, for they are one voice at two speeds."""
@@ -43,7 +44,7 @@ class Casting(Studio):
 
     def band(self) -> list[Part]:
         """The parts of a song, in time with each other, dealt out to two to four sources."""
-        random, clips = self.random, list(self._pick(self._songs))
+        random, clips = self.random, list(self._pick(self._songs if self.chance(0.6) else self._whole_songs))
         if self._singers and self.chance(0.45):
             clips.append(self._pick(self._singers))
         random.shuffle(clips)

@@ -1,7 +1,8 @@
-"""A folder of audio in memory: `speech/`, `music/` and `sounds/`, each file one voice, piece or kind of sound."""
+"""A folder of audio in memory: each file one voice, piece, kind of sound, or part of a song."""
 
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import soundfile as sf
 from scipy.signal import resample_poly, welch
 
 KINDS = ("speech", "music", "sounds", "parts")
-LOW_RATE, HIGH_RATE = 16_000, 48_000
+LOW_RATE, HIGH_RATE, BAND_RATE = 16_000, 48_000, 44_100
 HELD_OUT = 16  # one file in so many is kept for validation
 NEIGHBOURS = 3
 # By how many voices or places a collection has.
@@ -57,25 +58,36 @@ def load(folder: Path) -> tuple[dict[str, Shelf], dict[str, Shelf]]:
     training, validation = {}, {}
     for kind in KINDS:
         parts: tuple[list[Clip], list[Clip]] = [], []
-        for path in sorted((folder / kind).iterdir()):
-            name = path.stem.split("-")[0] if kind == "parts" else path.stem  # a song is held out whole
-            parts[zlib.crc32(name.encode()) % HELD_OUT == 0].extend(_clips(path))
+        for name, audio, rate in _recordings(folder, kind):
+            collection = name.split("-")[0]
+            unit = collection if kind == "parts" else name  # a song is held out whole
+            heard = audio.mean(1) if kind == "parts" else _trimmed(audio.mean(1))  # parts must stay in time
+            if len(heard) >= rate // 2 and heard.any():
+                parts[zlib.crc32(unit.encode()) % HELD_OUT == 0].append(_clip(collection, heard, rate))
         training[kind], validation[kind] = Shelf(parts[0] or parts[1]), Shelf(parts[1] or parts[0])  # if files are few
     return training, validation
 
 
-def _clips(path: Path) -> list[Clip]:
-    audio, rate = sf.read(path, dtype="float32", always_2d=True)
-    audio = audio.mean(1)
-    heard = np.flatnonzero(np.abs(audio) > 1e-3 * np.abs(audio).max())
-    if not len(heard) or heard[-1] - heard[0] < rate // 2:
-        return []
-    audio = audio[heard[0] : heard[-1]] / audio[heard[0] : heard[-1]].std()
-    low, high = (resample_poly(audio, wanted, rate) for wanted in (LOW_RATE, HIGH_RATE))
+def _recordings(folder: Path, kind: str) -> Iterator[tuple[str, np.ndarray, int]]:
+    """Names, samples by channels, and rates. The excerpts that `bands.py` wrote into `bands/` count as songs."""
+    for path in sorted((folder / kind).iterdir()):
+        yield path.stem, *sf.read(path, dtype="float32", always_2d=True)
+    for number, path in enumerate(sorted(folder.glob("bands/*.npz")) if kind == "parts" else []):
+        with np.load(path) as parts:
+            yield from ((f"band{number}-{name}", audio.astype(np.float32), BAND_RATE) for name, audio in parts.items())
+
+
+def _trimmed(audio: np.ndarray) -> np.ndarray:
+    heard = np.flatnonzero(np.abs(audio) >= 1e-3 * np.abs(audio).max())
+    return audio[heard[0] : heard[-1]]
+
+
+def _clip(collection: str, audio: np.ndarray, rate: int) -> Clip:
+    low, high = (resample_poly(audio / audio.std(), wanted, rate) for wanted in (LOW_RATE, HIGH_RATE))
     hz, powers = welch(high[: 5 * HIGH_RATE], HIGH_RATE, nperseg=512)
     is_wide = powers[hz > 10_000].sum() > 1e-5 * powers.sum()
     stored = {LOW_RATE: low.astype(np.float16), HIGH_RATE: high.astype(np.float16)}
-    return [Clip(path.stem.split("-")[0], stored, _traits(low[: 20 * LOW_RATE]), is_wide)]
+    return Clip(collection, stored, _traits(low[: 20 * LOW_RATE]), is_wide)
 
 
 def _traits(audio: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ Fitting dictionaries and discriminators is slow, so each mixture is made once an
 from typing import NamedTuple
 
 import numpy as np
+from scipy import fft
 
 from plca_cli.dsp.grid import Grid
 from plca_cli.models.named.dictionary import LearnedSound, learn_atoms
@@ -20,8 +21,16 @@ from .casting import FRAMES, Casting, Part
 from .studio import Scene, amplitude
 
 SCENE_FRAMES, KEPT_SOURCES = 96, 2
-FORMS = {"dictionaries": 0.2, "undiscriminated": 0.04, "and rest": 0.04, "one": 0.42, "noise": 0.22, "guide": 0.08}
-TAKES = 4  # mixtures for each discriminator
+FORMS = {  # ways to point at sources: the share of casts, and the mixtures that are made of each
+    "dictionaries": (0.22, 4),
+    "undiscriminated": (0.02, 2),
+    "and rest": (0.06, 4),
+    "one": (0.42, 2),
+    "noise": (0.13, 1),
+    "guide": (0.06, 1),
+    "one label": (0.09, 2),
+}
+AGAINST_REST, LABELLED = ("one", "noise", "one label"), ("guide", "one label")
 SOUNDS = {"speech": 0.3, "music": 0.3, "sounds": 0.33, "synthetic": 0.07}
 WANTED = {"speech": 0.08, "music": 0.52, "band": 0.08, "sounds": 0.27, "synthetic": 0.05}
 NOISES = {"sounds": 0.8, "synthetic": 0.14, "speech": 0.03, "music": 0.03}
@@ -58,30 +67,30 @@ class Take(NamedTuple):
 class RefiningStage(Casting):
     def takes(self) -> list[Take]:
         """Of one cast, pointed at in one of the `FORMS`."""
-        random, form = self.random, self.random.choice(list(FORMS), p=list(FORMS.values()))
+        random, form = self.random, self.random.choice(list(FORMS), p=[share for share, _ in FORMS.values()])
         kind = "noise" if form == "noise" else random.choice(["talkers", "band", "any"], p=self._kinds(form))
         parts = self._cast(kind)
         if min(part.example.std() for part in parts) < 0.03:
             return []
-        has_rest = form in ("and rest", "one", "noise") or (form == "guide" and self.chance(0.5))
-        if form in ("one", "noise"):
+        has_rest = form in ("and rest", *AGAINST_REST) or (form == "guide" and self.chance(0.5))
+        if form in AGAINST_REST:
             parts = [
                 parts[0],
                 Part(parts[1].example, sum(part.playing for part in parts[1:])) if kind == "band" else parts[1],
             ]
-        named = len(parts) - (form in ("one", "noise"))
+        named = len(parts) - (form in AGAINST_REST)
         if has_rest and named == len(parts):
             parts.append(self.anything(SOUNDS))
-        is_moved = form != "noise" and self.chance(0.25)
+        is_moved = form != "noise" and self.chance(0.2 if has_rest else 0.45)
         examples = [self.elsewhere(part.example) if is_moved else part.example for part in parts[:named]]
-        sounds = [None if form == "guide" and self.chance(0.7) else self._learned(x) for x in examples]
+        sounds = [None if form in LABELLED and self.chance(0.65) else self._learned(x) for x in examples]
         settings = Settings(rest=has_rest, mask="wiener" if form == "undiscriminated" else None)
-        count = TAKES if form in ("dictionaries", "and rest") else 2 if form == "undiscriminated" else 1
-        return [self._take(parts, sounds + [None] * has_rest, settings, form, kind == "band") for _ in range(count)]
+        sounds += [None] * has_rest
+        return [self._take(parts, sounds, settings, form, kind == "band") for _ in range(FORMS[form][1])]
 
     @staticmethod
     def _kinds(form: str) -> list[float]:
-        return [0.27, 0.25, 0.48] if form == "one" else [0.44, 0.34, 0.22]
+        return [0.27, 0.25, 0.48] if form in AGAINST_REST else [0.44, 0.34, 0.22]
 
     def _cast(self, kind: str) -> list[Part]:
         if kind == "noise":
@@ -107,17 +116,17 @@ class RefiningStage(Casting):
         gains, turn = [amplitude(random.normal(0, 3)) for _ in parts], random.integers(1 << 30)
         if form == "noise":
             gains[0] *= amplitude(-random.uniform(-2, 8) if self.chance(0.8) else -random.uniform(8, 30))
-        elif self.chance(0.12):
+        elif self.chance(0.18):
             gains[random.integers(len(parts))] *= amplitude(-random.uniform(6, 25))
         sources = [
             gain * np.resize(np.roll(part.playing, turn if is_in_time else random.integers(1 << 30)), self.samples)
             for gain, part in zip(gains, parts, strict=True)
         ]
-        guide = self._guided(sources, names[: len(names) - settings.rest]) if form == "guide" else None
+        guide = self._guided(sources, sounds, len(names) - settings.rest) if form in LABELLED else None
         if form == "and rest" and self.chance(0.55):
             sources[-1] *= 0
-        elif not guide and self.chance(0.22):  # a source that comes and goes, or is not there at all
-            sources[random.integers(len(parts))] *= self.gate() * self.chance(0.65)
+        elif not guide and self.chance(0.33):  # a source that comes and goes, or is not there at all
+            sources[0 if self.chance(0.4) else random.integers(len(parts))] *= self.gate() * self.chance(0.5)
         spectra = [self.spectrum(source) for source in sources]
         mixture = sum(spectra)
         magnitudes, frames = grid.magnitudes(mixture), np.arange(FRAMES)
@@ -139,12 +148,24 @@ class RefiningStage(Casting):
         profiles = separator.profiles()[kept]
         return Take(grid, form, *logs, noise, evidence, profiles, best.astype("f2"), errors.astype("f2"))
 
-    def _guided(self, sources: list[np.ndarray], names: list[str]) -> Guide:
-        """Silences each named source outside a random label, in place."""
-        labels, seconds = [], self.samples / self.rate
-        for name, source in zip(names, sources, strict=False):
-            length = self.random.uniform(0.45, 0.85) * seconds
-            start = self.random.choice([0, 1, self.random.random()]) * (seconds - length)
-            source[: int(start * self.rate)] = source[int((start + length) * self.rate) :] = 0
-            labels.append(Label(name, start, start + length))
+    def _guided(self, sources: list[np.ndarray], sounds: list[LearnedSound | None], named: int) -> Guide:
+        """Silences sources outside random labels, in place. Some that have a dictionary get no label."""
+        random, labels, seconds = self.random, [], self.samples / self.rate
+        for number, source in enumerate(sources[:named]):
+            if labels and sounds[number] and self.chance(0.5):
+                continue
+            hertz = self._boxed(source) if self.chance(0.4) else ()
+            length = random.uniform(0.25, 0.85) * seconds
+            start = random.choice([0, 1, random.random()]) * (seconds - length)
+            first, last = start + random.exponential(0.15), start + length - random.exponential(0.15)
+            source[: int(first * self.rate)] = source[int(last * self.rate) :] = 0  # labels are drawn loosely
+            labels.append(Label(str(number), start, start + length, *hertz))
         return Guide(labels, [str(number) for number in range(len(sources))], self.grid)
+
+    def _boxed(self, source: np.ndarray) -> tuple[float, float]:
+        """Filters it, in place, to a range round most of its power or round a little."""
+        spectrum, hz = fft.rfft(source), fft.rfftfreq(len(source), 1 / self.rate)
+        powers, spared = np.cumsum(np.square(np.abs(spectrum))), self.random.uniform(0, 0.7, 2) ** 2
+        low, high = hz[np.searchsorted(powers, powers[-1] * np.array([spared[0], 1 - spared[1]]))]
+        source[:] = fft.irfft(spectrum * ((hz >= low / 1.05) & (hz <= high * 1.05)), len(source))
+        return low / self.random.uniform(1.1, 1.6), high * self.random.uniform(1.1, 1.6)

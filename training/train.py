@@ -36,7 +36,7 @@ FRESH, REMEMBERED = 2, 600  # mixtures that are made for each step, and scenes t
 VALIDATION_MIXTURES = 240
 
 REFINING_AIMS = Aims(harm=0, loudness=0.3, nothing_wanted=0.35, all_wanted=0.35)
-REFINING_STEPS, REFINING_BATCH, CASTS = 12_000, 12, 2_801
+REFINING_ROUNDS, REFINING_BATCH = ((2_801, 12_000), (2_201, 19_000)), 12  # casts that a round adds, and its steps
 REFINING_RATES = (LOW_RATE,) * 5 + (HIGH_RATE,)  # in turn
 NARROWED_SHARE, FEWEST_BANDS = 0.2, 100  # some batches lose their top, as at a lower sample rate
 
@@ -88,10 +88,12 @@ def train_denoising(shelves: dict[str, Shelf], held_out: dict[str, Shelf], share
 
 
 def train_refining(shelves: dict[str, Shelf], held_out: dict[str, Shelf], share: float, seed: int) -> Network:
-    made = [take for cast in islice(takes(shelves, seed), max(round(share * CASTS), 24)) for take in cast]
     unseen = [take for cast in islice(takes(held_out, 0, (LOW_RATE,)), VALIDATION_MIXTURES) for take in cast]
-    network, batches = Network(REFINING), refining_batches(made, np.random.default_rng(seed))
-    optimise(network, batches, refining_validation(unseen), REFINING_AIMS, round(share * REFINING_STEPS))
+    network, validation, made = Network(REFINING), refining_validation(unseen), []
+    for number, (casts, steps) in enumerate(REFINING_ROUNDS):
+        made += [take for cast in islice(takes(shelves, seed + number), max(round(share * casts), 24)) for take in cast]
+        batches = refining_batches(made, np.random.default_rng(seed + number))
+        optimise(network, batches, validation, REFINING_AIMS, round(share * steps), is_resumed=number > 0)
     return network
 
 
@@ -109,7 +111,7 @@ def disagreement(network: Network, stored: Path) -> float:
 def main() -> None:
     recipes = {DENOISING.name: train_denoising, REFINING.name: train_refining}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, help="holds speech/, music/, sounds/ and parts/")
+    parser.add_argument("folder", type=Path, help="holds speech/, music/, sounds/, parts/ and bands/")
     parser.add_argument("network", choices=recipes)
     parser.add_argument("--share", type=float, default=1, help="of the usual number of steps")
     parser.add_argument("--seed", type=int, default=0)
