@@ -22,7 +22,7 @@ from .corpus import cases
 from .quality import last_unnamed, plca
 
 
-def unrefined_shares(grid, magnitudes, evidence, *_):
+def unrefined_shares(sources, magnitudes, evidence, contested):
     """The product of PLCA's shares and the discriminator's."""
     return logistic(evidence.plca) * logistic(evidence.discriminator)
 

@@ -12,7 +12,7 @@ from plca_cli.dsp.grid import Grid
 from plca_cli.models.named.dictionary import LearnedSound, learn_atoms
 from plca_cli.models.named.evidence import Evidence, maps
 from plca_cli.models.named.guide import Guide, Label
-from plca_cli.models.named.separator import NamedSeparator
+from plca_cli.models.named.sources import SourceModels
 from plca_cli.models.named.stretches import unordered_stretches
 from plca_cli.models.sample import Sample
 from plca_cli.settings import Settings
@@ -112,7 +112,7 @@ class RefiningStage(Casting):
     def _take(
         self, parts: list[Part], sounds: list[LearnedSound | None], settings: Settings, form: str, is_in_time: bool
     ) -> Take:
-        random, grid, names = self.random, self.grid, [str(number) for number in range(len(parts))]
+        random, grid = self.random, self.grid
         gains, turn = [amplitude(random.normal(0, 3)) for _ in parts], random.integers(1 << 30)
         if form == "noise":
             gains[0] *= amplitude(-random.uniform(-2, 8) if self.chance(0.8) else -random.uniform(8, 30))
@@ -122,7 +122,7 @@ class RefiningStage(Casting):
             gain * np.resize(np.roll(part.playing, turn if is_in_time else random.integers(1 << 30)), self.samples)
             for gain, part in zip(gains, parts, strict=True)
         ]
-        guide = self._guided(sources, sounds, len(names) - settings.rest) if form in LABELLED else None
+        guide = self._guided(sources, sounds, len(parts) - settings.rest) if form in LABELLED else None
         if form == "and rest" and self.chance(0.55):
             sources[-1] *= 0
         elif not guide and self.chance(0.33):  # a source that comes and goes, or is not there at all
@@ -135,9 +135,9 @@ class RefiningStage(Casting):
         if form == "noise":
             example = grid.magnitudes(self.spectrum(parts[0].example)) * gains[0] * amplitude(random.normal(0, 2.5))
             noise = np.sqrt(np.square(example).mean(0)) + 1e-5 * example.max()
-        separator = NamedSeparator(grid, names, sounds, guide, settings, noise)
-        separator.adapt(Sample(magnitudes[:, None], frames, frames[:1], FRAMES))
-        (plca, discriminator, misfit), _ = separator.evidence(magnitudes, frames)
+        sample = Sample(magnitudes[:, None], frames, frames[:1], FRAMES)
+        models = SourceModels.of(grid, sounds, guide, settings, noise).adapted(sample)
+        (plca, discriminator, misfit), _ = models.evidence(magnitudes, frames)
         kept = random.permutation(len(parts))[:KEPT_SOURCES]
         mixed, shared, wanted = np.swapaxes([self.band_sums(mixture, spectra[source]) for source in kept], 0, 1)
         mixed += np.float32(1e-12)
@@ -145,7 +145,7 @@ class RefiningStage(Casting):
         errors = np.clip(wanted / mixed - np.square(best), 0, 100)
         evidence = Evidence(*(x.astype("f2") for x in (plca[kept], discriminator[kept], misfit)))
         logs = (np.log(x).astype("f2") for x in (magnitudes + np.float32(1e-12), mixed[0]))
-        profiles = separator.profiles()[kept]
+        profiles = models.profiles[kept]
         return Take(grid, form, *logs, noise, evidence, profiles, best.astype("f2"), errors.astype("f2"))
 
     def _guided(self, sources: list[np.ndarray], sounds: list[LearnedSound | None], named: int) -> Guide:

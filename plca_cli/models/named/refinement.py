@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ...dsp.grid import Grid
 from ...dsp.masks import logistic
 from ...dsp.smoothing import running_mean
 from ..masknet.design import REFINING
 from ..masknet.network import trained_network
 from . import evidence as shown
 from .evidence import Evidence
+from .sources import SourceModels
 
 SURE, SURE_FRAMES = 0.7, 9
 REACH = shown.CONTEXT + REFINING.reach
@@ -16,12 +16,7 @@ CONTEXT = REACH + SURE_FRAMES // 2
 
 
 def refined_shares(
-    grid: Grid,
-    magnitudes: np.ndarray,
-    evidence: Evidence,
-    profiles: np.ndarray,
-    contested: np.ndarray,
-    noise: np.ndarray | None,
+    sources: SourceModels, magnitudes: np.ndarray, evidence: Evidence, contested: np.ndarray
 ) -> np.ndarray:
     """M(s) ∝ N(s) / Σ N + (P(s) D(s))², sources by frames by bands, from the network's, PLCA's and the discriminator's.
 
@@ -33,8 +28,8 @@ def refined_shares(
         if len(rows := np.flatnonzero(contested[source, REACH:-REACH])):
             around = slice(rows[0], rows[-1] + 1 + 2 * REACH)
             near = Evidence(*(values[..., around, :] for values in evidence))
-            maps = shown.maps(grid, magnitudes[around], near, source, noise)[:, shown.CONTEXT : -shown.CONTEXT]
-            odds = trained_network(REFINING)(maps, profiles[source]).mask
+            maps = shown.maps(sources.grid, magnitudes[around], near, source, sources.noise)
+            odds = trained_network(REFINING)(maps[:, shown.CONTEXT : -shown.CONTEXT], sources.profiles[source]).mask
             shares[source, around][REACH:-REACH] = logistic(np.clip(odds, -15, 15))
     shares = np.where(contested[..., None], shares, np.float32(1e-9))
     return shares / shares.sum(0) + np.square(logistic(evidence.plca) * logistic(evidence.discriminator))
