@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from types import FrameType
 
+from .. import interrupts
 from ..errors import PlcaError
 from ..native.allocator import keep_freed_memory
 from ..pipeline.request import Request
@@ -97,7 +98,7 @@ def _serve(connection: Connection, request: Request) -> None:
 def _leave(number: int, frame: FrameType | None) -> None:
     """Leave by an exception, which clears unfinished work. A second signal must not interrupt that."""
     signal.signal(number, lambda *_: None)
-    raise SystemExit(128 + number)
+    interrupts.stop(number)
 
 
 def _follow_parent() -> None:

@@ -3,12 +3,11 @@
 import contextlib
 import gc
 import os
-import signal
 import sys
-from types import FrameType
 
 import click
 
+from .. import interrupts
 from ..errors import PlcaError, UsageError, printable
 from ..settings import VERSION
 from .commands import COMMANDS
@@ -35,9 +34,7 @@ def plca() -> None:
 def main() -> None:
     # plca brings its own threads; BLAS's would only slow the start.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    for name in "SIGTERM", "SIGHUP":
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
-            signal.signal(getattr(signal, name), _terminate)
+    interrupts.stop_on("SIGINT", "SIGTERM", "SIGHUP")
     for stream in sys.stdout, sys.stderr:
         with contextlib.suppress(AttributeError):  # a closed stream is None
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -49,7 +46,10 @@ def main() -> None:
 
 def _exit_status() -> int:
     try:
-        return plca(prog_name="plca", standalone_mode=False) or 0
+        try:
+            return plca(prog_name="plca", standalone_mode=False) or 0
+        finally:
+            interrupts.check()  # whatever became of its exception
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return MISUSED
@@ -70,8 +70,3 @@ def _exit_status() -> int:
 def _fail(message: str, status: int) -> int:
     click.echo(f"plca: {message}", err=True)
     return status
-
-
-def _terminate(number: int, frame: FrameType | None) -> None:
-    """Leave by an exception, so that unfinished results are cleared away."""
-    raise SystemExit(128 + number)

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from .. import interrupts
 from ..batch.events import join_events, require_replaceable
 from ..batch.inputs import Input, Outcome
 from ..batch.local import run_locally
@@ -39,6 +40,7 @@ def separate_batch(request: Request, options: dict[str, Any]) -> int:
         _batch_bar(total, quiet) as step,
     ):
         for one, result in chain(unusable, outcomes):
+            interrupts.check()
             with step():
                 if isinstance(result, PlcaError):
                     failed[one] = None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import llvmlite.binding as llvm
 
+from .. import interrupts
 from .cache import cached, target_machine
 from .signatures import Argument, Signature
 
@@ -62,6 +63,7 @@ def _library(modules: tuple[str, ...]) -> Library:
     try:
         return _mapped(modules)
     except Exception as error:  # exporting leans on Numba's insides, which any release may change in any way
+        interrupts.check()
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         log.warning("compiled code cannot be kept (%s), so every run starts slowly; try another Numba version", cause)
     from .kernels import sources

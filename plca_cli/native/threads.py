@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from typing import TypeVar
 
+from .. import interrupts
 from ..settings import MAX_THREADS, check_number
 from . import blas
 from .cores import usable_cores
@@ -39,7 +40,7 @@ def limited(threads: int | None) -> Iterator[None]:
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], most: int = 64) -> Iterator[Result]:
     """Like `map`, on at most `most` threads, taking only a few items ahead. Within `work` it is plain `map`."""
-    threads = min(available(), most)
+    threads, items = min(available(), most), interrupts.checking(items)
     if threads <= 1:
         yield from map(work, items)
         return
@@ -53,6 +54,16 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], most: int
             yield pending.popleft().result()
     finally:
         wait([future for future in pending if not future.cancel()])
+
+
+@contextlib.contextmanager
+def meanwhile(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Do `work` beside the block, if there is a thread to spare. What is yielded waits for its result."""
+    if available() <= 1:
+        yield functools.cache(work)
+        return
+    with ThreadPoolExecutor(1, "plca") as spare:
+        yield spare.submit(work).result
 
 
 @functools.cache

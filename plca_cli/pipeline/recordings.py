@@ -9,6 +9,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from .. import interrupts
 from ..errors import PlcaError, UsageError
 from ..io.audio.decoder import skipping
 from ..io.audio.info import AudioInfo
@@ -18,6 +19,7 @@ from ..models.repair.spans import LAST_SAMPLE
 from ..settings import MAX_CHANNELS, MAX_RATE, MAX_SAMPLE, MIN_RATE, check_number
 
 BLOCK_VALUES = 1 << 17
+DIGEST_BYTES = 1 << 23  # beside busy threads, each chunk waits its turn for the interpreter
 KEPT_BYTES = 128_000_000
 
 
@@ -152,5 +154,8 @@ def for_two_passes(file: AudioFile) -> Recording:
 
 
 def file_digest(path: Path) -> str:
-    with reading(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    with reading(path), path.open("rb", buffering=0) as file:
+        for chunk in interrupts.checking(iter(lambda: file.read(DIGEST_BYTES), b"")):
+            digest.update(chunk)
+    return digest.hexdigest()

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import os
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..errors import PlcaError
-from ..io.formats.run import Record
+from ..io.formats.run import RUN_FILE, Record
 from ..io.results.edits import original_name
 from ..io.results.integrity import checksum, is_edited, is_stem
 from ..io.results.output import ResultFolder
@@ -29,13 +31,17 @@ def fingerprint(input_digest: str, request: Request) -> str:
     return hashlib.sha256(json.dumps([facts, sources, request.labels], sort_keys=True).encode()).hexdigest()
 
 
-def earlier_result(folder: ResultFolder, identity: str, stems: dict[Wanted, str], request: Request) -> Record | None:
+def earlier_result(
+    folder: ResultFolder, digest: Callable[[], str], stems: dict[Wanted, str], request: Request
+) -> Record | None:
     """This same run, if the folder holds it: with the files of these `stems`, or with no such files yet.
 
     A remix and the stems themselves may each join the other.
     """
     output = request.output
-    earlier = None if output.force else folder.finished(identity)
+    if output.force or not os.path.lexists(folder.path / RUN_FILE):  # the input's digest need not be waited for
+        return None
+    earlier = folder.finished(fingerprint(digest(), request))
     if not earlier or not stems:
         return earlier
     names, remix, (first, *_) = set(stems.values()), earlier.get("remix", {}), stems

@@ -16,6 +16,7 @@ from ..io.results.output import ResultFolder, result_file
 from ..models.base import Separator
 from ..models.repair.spans import Fades
 from ..names import file_name
+from ..native.threads import meanwhile
 from ..settings import CLIPS_FOLDER, EVENT_FILES, Output
 from .progress import Progress, unwatched
 from .recordings import Recording, file_digest, for_two_passes
@@ -39,16 +40,18 @@ def separate_file(path: Path, name: str, target: Path, request: Request, progres
         with result_file(target, force=output.force, inputs=inputs) as draft:
             record, _ = _write_stems(recording, request, {request.wanted[0]: draft}, target, [], progress)
         return record | {"folder": str(target.parent), "up_to_date": False}
-    digest = file_digest(path)
-    with ResultFolder(target, force=output.force, inputs=inputs) as folder:
+    with (
+        ResultFolder(target, force=output.force, inputs=inputs) as folder,
+        meanwhile(partial(file_digest, path)) as digest,
+    ):
         return _fill_folder(folder, recording, digest, request, progress) | {"folder": str(target)}
 
 
 def _fill_folder(
-    folder: ResultFolder, recording: AudioFile, digest: str, request: Request, progress: Progress
+    folder: ResultFolder, recording: AudioFile, digest: Callable[[], str], request: Request, progress: Progress
 ) -> Record:
-    identity, stems, output = fingerprint(digest, request), _stem_files(recording.name, request), request.output
-    if earlier := earlier_result(folder, identity, stems, request):
+    stems, output = _stem_files(recording.name, request), request.output
+    if earlier := earlier_result(folder, digest, stems, request):
         stems, output = still_to_do(earlier, folder.path, stems, output)
         if not stems and not output.extra_files:
             return earlier | {"input": earlier["input"] | {"path": recording.name}, "up_to_date": True}
@@ -60,7 +63,8 @@ def _fill_folder(
     paths = {number: folder.staging / name for number, name in stems.items()}
     starts = [*_extras(recording, request, output, folder)]
     record, extras = _write_stems(recording, request, paths, folder.path, starts, progress)
-    record["input"]["sha256"], record["fingerprint"] = digest, identity
+    record["input"]["sha256"], record["fingerprint"] = digest(), fingerprint(digest(), request)
+    recording.check_unchanged()  # so that is the digest of what was separated
     if earlier:
         pairs = zip(earlier["stems"], record["stems"], strict=True)
         described = [old | {"file": new["file"] or old["file"]} for old, new in pairs]  # as its events have them

@@ -10,6 +10,7 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
+from ... import interrupts
 from ...errors import PlcaError, printable
 from ...settings import MAX_CHANNELS, MAX_RATE, MAX_SAMPLE, MIN_RATE
 from ..disk import reading
@@ -69,7 +70,7 @@ class _Recording:
 
     def _checked_blocks(self, decoder: Decoder, frames: int, start: int = 0) -> Iterator[np.ndarray]:
         position = start
-        for block in decoder.blocks(frames, start):
+        for block in interrupts.checking(decoder.blocks(frames, start)):
             if not (block.min() >= -MAX_SAMPLE and block.max() <= MAX_SAMPLE):  # NaN fails both
                 raise self._bad_sample(block, position)
             position += len(block)

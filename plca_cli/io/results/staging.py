@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ... import interrupts
 from ..disk import sync
 from ..formats.run import RUN_FILE, Record, read_record, write_record
 
@@ -39,6 +40,7 @@ class Staging:
         """Force the new files to disk, as far as that is cheap, or takes under `at_least` seconds."""
         seconds = max(SYNC_SHARE * (time.monotonic() - self._started), at_least)
         sync((self.new / name for name in _files_in(self.new)), seconds)
+        interrupts.check()  # publishing comes next
 
     def publish(self, record: Record, *, keep: set[str], remove: set[str]) -> Record:
         incoming = self.names()
