@@ -137,6 +137,10 @@ def test_all_that_shapes_the_code_names_the_cache(monkeypatch, tmp_path):
     assert len(set(names)) == len(names)
 
 
+def test_a_module_is_compiled_again_if_anything_that_it_imports_changes():
+    assert {path.stem for path in cache._kernel_files(("masking",))} == {"__init__", "masking", "lanes", "vectors"}
+
+
 def test_a_warm_start_does_not_import_numba():
     check = "import sys; from plca_cli.native import loader; loader.load(); sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import importlib.util
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from ..settings import VERSION
 
 # Numba's variables that leave the code alone. Any other may shape it, those of later versions included.
 HARMLESS = ("NUMBA_CACHE_", "NUMBA_CUDA_", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS", "NUMBA_THREADING_LAYER")
+HERE = Path(__file__).parent
 SHAPING = ("building.py", "cache.py", "export.py", "jit.py", "loader.py", "signatures.py")  # beside the kernels
 
 
@@ -48,18 +50,21 @@ def file_name(modules: tuple[str, ...] = ()) -> str:
     """A hash of our source, the compilers' versions, Numba's settings and the processor, without importing Numba."""
     numba = importlib.util.find_spec("numba")
     version = Path((numba and numba.origin) or "numba").parent / "_version.py"
-    here = Path(__file__).parent
-    files = [
-        *(here / name for name in SHAPING),
-        *sorted(here.glob("kernels/*.py")),
-        version,
-        Path(".numba_config.yaml"),
-    ]
+    files = [*(HERE / name for name in SHAPING), *_kernel_files(modules), version, Path(".numba_config.yaml")]
     contents = [hashlib.sha256(path.read_bytes()).digest() for path in files if os.path.isfile(path)]  # noqa: PTH113
     names = sorted(name for name in os.environ if name.startswith("NUMBA_") and not name.startswith(HARMLESS))
     settings = {name: os.environ[name] for name in names}
     identity = repr((VERSION, modules, contents, settings, llvmlite.__version__, llvm.get_process_triple(), target()))
     return f"kernels-{hashlib.sha256(identity.encode()).hexdigest()[:20]}.bin"
+
+
+def _kernel_files(modules: tuple[str, ...]) -> list[Path]:
+    """Those of these modules and of all that they import; with no modules, every one."""
+    names = ["__init__", *(modules or sorted(path.stem for path in HERE.glob("kernels/*.py")))]
+    for name in names:
+        imported = re.findall(rb"from \.(\w+) import", (HERE / f"kernels/{name}.py").read_bytes())
+        names += sorted({*map(bytes.decode, imported)}.difference(names))
+    return [HERE / f"kernels/{name}.py" for name in names]
 
 
 def target() -> tuple[str, str]:
@@ -78,7 +83,7 @@ def target_machine() -> llvm.TargetMachine:
 
 def _folders() -> Iterator[Path]:
     """The places that Numba itself would use, in its order."""
-    yield Path(os.environ.get("NUMBA_CACHE_DIR") or Path(__file__).parent / "__pycache__")
+    yield Path(os.environ.get("NUMBA_CACHE_DIR") or HERE / "__pycache__")
     from platformdirs import user_cache_path
 
     yield user_cache_path("plca")

@@ -4,10 +4,10 @@ import contextlib
 import functools
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .. import interrupts
 from ..settings import MAX_THREADS, check_number
@@ -54,6 +54,13 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], most: int
             yield pending.popleft().result()
     finally:
         wait([future for future in pending if not future.cancel()])
+
+
+def in_shares(work: Callable[..., None], *arguments: Sequence[Any]) -> None:
+    """Like `map`, for brief jobs with no result: each thread is handed its share of them at once."""
+    jobs = list(zip(*arguments, strict=True))
+    count = min(available(), len(jobs))
+    deque(ordered_map(lambda first: [work(*job) for job in jobs[first::count]], range(count), most=count), 0)
 
 
 @contextlib.contextmanager

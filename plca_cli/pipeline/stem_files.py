@@ -12,6 +12,7 @@ from ..io.audio.info import AudioInfo
 from ..io.audio.writer import StemWriter
 from ..io.disk import require_space
 from ..models.repair.spans import Fades
+from ..native.threads import in_shares
 from ..settings import Output
 
 
@@ -34,8 +35,8 @@ class StemFiles:
 
     def write(self, blocks: list[np.ndarray]) -> None:
         bits = self._output.bits
-        for writer, block in zip(self._writers, blocks, strict=True):
-            writer.write(block)
+        in_shares(StemWriter.write, self._writers, blocks)  # on a slow disk, or with many cores, this sets the pace
+        for block in blocks:
             if bits != "float" or self._output.gains:
                 self.peak = max(self.peak, peak := fullness(block, bits))
                 if peak > 1 and self._fades:
