@@ -1,6 +1,8 @@
 """Named sources, on the example audio. Each bound lies about 1 dB under what the product scores."""
 
+import copy
 import functools
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +17,8 @@ from plca_cli.models.masknet.network import LogOdds
 from plca_cli.models.named import refinement
 from plca_cli.models.named.discriminator import training
 from plca_cli.pipeline.fit import fit
+from plca_cli.pipeline.live import Arrivals, render_live
 from plca_cli.pipeline.recordings import ArrayRecording
-from plca_cli.pipeline.render import render
 from plca_cli.pipeline.request import Request
 from plca_cli.pipeline.sources import Source
 from plca_cli.pipeline.tasks import NAMED
@@ -171,10 +173,28 @@ def test_live_stereo_is_nearly_as_good_as_a_file():
     mix, sounds = sum(truths.values()), [dictionary(name) for name in truths]
     recording = ArrayRecording(mix, MUSIC)
     request = Request(NAMED, Settings(rest=False), tuple(Source(sound.name, sound) for sound in sounds), live=True)
-    pieces = render(recording, fit(recording, request), range(2), live=True)
+    pieces = render_live(recording, fit(recording, request), range(2))
     live = dict(zip(truths, np.hstack([piece.audio for piece in pieces]), strict=True))
     whole = separate(mix, MUSIC, dictionaries=sounds, rest=False)
     assert mean_improvement(live, truths) > mean_improvement(whole, truths) - 0.5
+
+
+@pytest.mark.parametrize(("mask", "channels"), [(Settings().mask, 2), ("wiener", 1)])
+def test_a_live_stem_does_not_depend_on_how_the_audio_arrives(monkeypatch, mask, channels):
+    truths = stems_of("stems", "piano", "flute")
+    recording = ArrayRecording(sum(truths.values())[: 5 * MUSIC + 99, :channels], MUSIC)
+    sources = tuple(Source(name, dictionary(name)) for name in truths)
+    separator = fit(recording, Request(NAMED, Settings(rest=False, mask=mask), sources, live=True))
+    monkeypatch.setattr(stereo, "EAGER_STEPS", 2)
+
+    def stem(*is_waiting):
+        answers = itertools.cycle(is_waiting)
+        monkeypatch.setattr(Arrivals, "hold", lambda *_: next(answers))
+        pieces = [piece.audio[0] for piece in render_live(recording, copy.deepcopy(separator), [0])]
+        return len(pieces), np.concatenate(pieces).tobytes()
+
+    counts, stems = zip(stem(False), stem(True, True, False, False), stem(True), strict=True)
+    assert counts[0] > counts[1] > counts[2] and len(set(stems)) == 1
 
 
 def test_a_source_whose_covariance_has_underflowed_stands_nowhere():

@@ -6,14 +6,12 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import redirect_stdout
 
 import numpy as np
 import pytest
 import soundfile as sf
 from test_batch import PATIENCE, eventually, started, stems_in, write_clips
 
-from plca_cli import cli
 from plca_cli.io.audio import pcm
 from plca_cli.io.audio.info import AudioInfo
 from plca_cli.io.audio.wav_header import build_header
@@ -123,22 +121,31 @@ def test_the_filter_is_within_half_a_decibel_of_the_file_result(plca, tmp_path, 
     assert filtered > score(mix) + 2
 
 
-def test_the_filter_is_never_two_seconds_behind(tmp_path, examples, voices, monkeypatch):
+def test_the_filter_is_never_two_seconds_behind(tmp_path, examples, voices):
+    """Whether the audio trickles in, or comes in a rush and then pauses."""
     mix, rate = sf.read(examples / "talk.wav")
     header, samples = endless_wav(mix, rate)
-    written, delays = tmp_path / "stdout", []
-
-    class Arriving(io.BytesIO):
-        def readinto(self, buffer):
-            count = super().readinto(buffer)
-            delays.append((self.tell() - written.stat().st_size) // 4)
-            return count
-
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Arriving(header + samples)))
-    with written.open("w") as stdout, redirect_stdout(stdout):
-        cli.plca(["separate", "-", *voices, "-o", "-"], standalone_mode=False)
-    assert 0 < max(delays) < 2 * rate
+    written, sent = tmp_path / "stdout", 0
+    command = "separate", "-", *voices, "-o", "-"
+    with written.open("wb") as stdout, started(tmp_path, *command, stdin=subprocess.PIPE, stdout=stdout) as process:
+        for seconds in 2.2, 0.3, 0.3, 0.3, 5, 0.3, 99:
+            stop = min(sent + 4 * round(seconds * rate), len(header + samples))
+            process.stdin.buffer.write((header + samples)[sent:stop])
+            process.stdin.flush()
+            sent = stop
+            eventually(lambda: stop - written.stat().st_size < 4 * 2 * rate)  # noqa: B023
+        process.stdin.close()
+        assert process.wait(PATIENCE) == 0
     assert written.stat().st_size == len(header + samples)
+
+
+def test_ctrl_c_ends_a_filter_that_waits_for_input(tmp_path, voices):
+    with started(tmp_path, "separate", "-", *voices, "-o", "-", stdin=subprocess.PIPE, text=False) as process:
+        process.stdin.write(b"".join(endless_wav(np.zeros(32_000), 16_000)))
+        process.stdin.flush()
+        assert len(process.stdout.read(999)) == 999
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(PATIENCE), process.stderr.read().strip()) == (130, b"")
 
 
 def test_the_filter_answers_on_an_open_pipe_and_ends_quietly_with_its_reader(tmp_path, examples, voices):

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -49,8 +49,8 @@ def can_filter(request: Request) -> bool:
 def filter_stream(path: Path, request: Request) -> None:
     """Pass one stem on while the input is still arriving."""
     request = replace(with_examples_learned(request), live=True, output=replace(request.output, traits=False))
-    with _opened(path) as pipe, _stdout() as stdout:
-        stream = LiveRecording(pipe, PIPE_NAME, request.settings.track)
+    with _stdout() as stdout:
+        stream = LiveRecording(_opened(path), PIPE_NAME, request.settings.track)
         warn([*request.warnings, *stream.warnings])  # now, since the stream may never end
         writer = StreamWriter(stdout, stream.info)
         record, _ = run(stream, request, request.wanted, lambda stems: writer.write(stems[0]))
@@ -102,12 +102,10 @@ def _spool(path: Path, copy: Path) -> None:
             file.write(chunk)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
-    with ExitStack() as cleanup:
-        with reading(path):
-            pipe = sys.stdin.buffer if path == STANDARD_STREAM else cleanup.enter_context(path.open("rb"))
-        yield pipe
+def _opened(path: Path) -> BinaryIO:
+    """Never `sys.stdin` itself: Python cannot end while a thread waits on that, just as no one could close this."""
+    with reading(path):
+        return os.fdopen(sys.stdin.fileno(), "rb", closefd=False) if path == STANDARD_STREAM else path.open("rb")
 
 
 @contextmanager

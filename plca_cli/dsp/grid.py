@@ -8,6 +8,8 @@ from ..native.spectra import Bands, Masked
 from ..settings import Analysis
 from .stft import Transform
 
+LIVE_SECONDS = 0.48  # a live stream's step. With the margin and the window, a stem is then about 1.5 s behind.
+
 
 class Grid:
     def __init__(self, analysis: Analysis, rate: int) -> None:
@@ -20,6 +22,7 @@ class Grid:
         self.widths = np.diff(self.edges).astype(np.float32)
         self.hz = (self.edges[:-1] + self.edges[1:] - 1) / 2 * self.bin_hz  # the centre of each band
         self.bands = len(self.hz)
+        self.live_frames = max(self.frames_in(LIVE_SECONDS), 2 * self.transform.reach)
         self._bands = Bands(self.edges)
 
     def frames_in(self, seconds: float) -> int:

@@ -10,10 +10,13 @@ of the mixture x. This is the local Gaussian model, as in the multichannel Wiene
 A Hermitian matrix is four numbers on the axis before the bands, as `Grid.covariances` has them.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..native.arrays import dense, power
 from ..native.stereo import passed, wiener_filters
+from .grid import Grid
 from .masks import soft_masks
 from .smoothing import blurred
 
@@ -22,6 +25,7 @@ DIFFUSE = 0.001  # the part of every source that has no direction, which keeps t
 SMOOTHING_BANDS = 3
 LOUDNESS_POWER = 0.25  # how much more a loud moment says about where a source stands
 POSTERIOR_POWER, MASK_POWER = 0.27, 0.47  # the weights of the two estimates of a share, in their geometric mean
+EAGER_STEPS, LATER_STEPS = 40, 8  # a stream is observed in each of its first steps, and then in one of this many
 
 
 class StereoImage:
@@ -52,6 +56,34 @@ class StereoImage:
         posterior = _trace(passed(masks, positions, _directions(covariances)[0]))
         shares = soft_masks(power(np.maximum(posterior, 1e-9), POSTERIOR_POWER) * power(masks, MASK_POWER), 1)
         return wiener_filters(shares, positions)
+
+
+class LiveImage:
+    """One that is learned from a stream, in steps that do not depend on how the stream is cut into tiles."""
+
+    def __init__(self, sources: int, grid: Grid, context: int) -> None:
+        self._image, self._context = StereoImage(sources, grid.bands), context
+        self._step, self._overlap, self._steps = grid.live_frames, 2 * grid.transform.reach, 0
+        self._last: np.ndarray | None = None  # the gains of the frames that two tiles share
+
+    def gains(self, masks: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+        """For each tile in turn, which is a whole number of steps. They are zero in its context."""
+        out = np.zeros((len(masks), 2, 2, *masks.shape[1:]), np.complex64)
+        first, stop = self._context + self._overlap, len(covariances) - self._context
+        shared = slice(self._context, first)
+        if self._last is None:
+            self._last = self._image.gains(masks[:, shared], covariances[shared])
+        out[..., shared, :] = self._last
+
+        starts = range(first, stop, self._step)
+        due = [start for n, start in enumerate(starts, self._steps) if n < EAGER_STEPS or n % LATER_STEPS == 0]
+        for start, end in pairwise(sorted({first, *due, stop})):
+            if start in due:
+                step = slice(start, min(start + self._step, stop))
+                self._image.observe(masks[:, step], covariances[step])
+            out[..., start:end, :] = self._image.gains(masks[:, start:end], covariances[start:end])
+        self._steps, self._last = self._steps + len(starts), out[..., stop - self._overlap : stop, :]
+        return out
 
 
 def _directions(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..native.arrays import dense
-from ..native.counting import row_sums
+from ..native.counting import product, row_sums
 
 SINGLE = np.ones(1, np.float32)  # the taper of atoms that span one frame
 
@@ -80,4 +80,4 @@ class Frames:
 
     def unstack(self, activations: np.ndarray, spectra: np.ndarray) -> np.ndarray:
         """What these components predict, rows by bands, with the estimates of overlapping stacks added up."""
-        return self.lagged(activations) @ spectra.reshape(-1, self.bands)
+        return product(self.lagged(activations), spectra.reshape(-1, self.bands))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import aligned_zeros
+from .arrays import aligned_empty, aligned_zeros
 from .loader import call
 from .signatures import check_indices
 
@@ -80,6 +80,15 @@ class PackedSpectra:
 
     def unpacked(self, spectrum_sums: np.ndarray) -> np.ndarray:
         return spectrum_sums[:, self._own, : self._bands].swapaxes(0, 1).reshape(self._k, -1)
+
+
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right`. Unlike with BLAS, a row of it has the same bytes whatever rows lie round it."""
+    (rows, depth), columns = left.shape, right.shape[1]
+    tall, wide = aligned_zeros(padded(rows), depth), aligned_zeros(len(right), padded(columns))
+    tall[:rows], wide[:, :columns], out = left, right, aligned_empty(len(tall), wide.shape[1])
+    call("counting.multiply", tall, wide, out)
+    return out[:rows, :columns]
 
 
 def row_sums(values: np.ndarray) -> np.ndarray:

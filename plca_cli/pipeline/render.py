@@ -7,7 +7,7 @@ import numpy as np
 
 from ..analysis.piece import Piece
 from ..dsp.stft import Tile
-from ..models.base import Masking, Separator
+from ..models.base import Estimate, Masking, Separator
 from ..native.threads import ordered_map
 from .memory import fewest_frames, require_memory
 from .recordings import Recording, Stretch
@@ -16,23 +16,25 @@ from .remix import Remix, Wanted
 TILE_BYTES, LARGEST_TILE_BYTES = 18_000_000, 40_000_000
 WORKING_BYTES = 200_000_000  # for all the tiles under way, but two may each take this much
 MOST_FRAMES, MARGINS = 400, 6
-LIVE_SECONDS = 0.48  # with the margin and the window, a live stem is then about 1.5 s behind
+
+Filter = Callable[[int, slice], np.ndarray]
 
 
 def render(
-    recording: Recording,
-    separator: Separator,
-    wanted: Sequence[Wanted],
-    *,
-    live: bool = False,
-    first: int = 0,
-    sparse: bool = False,
+    recording: Recording, separator: Separator, wanted: Sequence[Wanted], *, first: int = 0, sparse: bool = False
 ) -> Iterator[Piece]:
-    """`wanted` numbers the stems to make audio for. A `live` recording's pieces are short and never held back.
+    """`wanted` numbers the stems to make audio for.
 
     `first` is the number of the frame at which the recording starts, if it is a stretch of another. If `sparse`, a
     piece that the model does not work on has only its audio, and zeros for all else.
     """
+    transform, (frames, margin, threads) = separator.grid.transform, tiling(recording, separator)
+    tiles = (tile._replace(first=first + tile.first) for tile in transform.tiles(recording.blocks(), frames, margin))
+    return ordered_map(functools.partial(_render_tile, separator, wanted, sparse), tiles, most=threads)
+
+
+def tiling(recording: Recording, separator: Separator) -> tuple[int, int, int]:
+    """A tile's own frames, those on each side of them, and the most threads that may each hold one."""
     transform, channels = separator.grid.transform, recording.info.channels
     margin = transform.reach + separator.context
     # Sized as if every stem were wanted, so that a stem's bytes do not depend on the others being written.
@@ -41,12 +43,9 @@ def render(
     frame_bytes = 4 * (channels * (transform.window + stems * transform.hop) + 4 * stems * separator.grid.bands)
     # Small tiles stay in the cache, but margins are worked on twice.
     frames = min(max(min(TILE_BYTES // frame_bytes, MOST_FRAMES), MARGINS * margin), LARGEST_TILE_BYTES // frame_bytes)
-    frames = separator.grid.frames_in(LIVE_SECONDS) if live else frames
     frames = max(frames, fewest_frames(separator.grid, separator.context))
     tiles_at_once = WORKING_BYTES // ((2 * frames + margin) * frame_bytes)
-    threads = 1 if live or not tiles_at_once else max(2, tiles_at_once)
-    tiles = (tile._replace(first=first + tile.first) for tile in transform.tiles(recording.blocks(), frames, margin))
-    return ordered_map(functools.partial(_render_tile, separator, wanted, sparse), tiles, most=threads)
+    return frames, margin, max(2, tiles_at_once) if tiles_at_once else 1
 
 
 def render_stretch(stretch: Stretch, separator: Separator, wanted: Sequence[Wanted]) -> Iterator[list[np.ndarray]]:
@@ -69,7 +68,13 @@ def _render_tile(separator: Separator, wanted: Sequence[Wanted], sparse: bool, t
         masks = np.broadcast_to(np.float32(0), (len(separator.names), frames, grid.bands))
         return Piece(tile.first, tile.length, audio, masks, masks[0, :, None], masks[0, :, :0])
     spectrum = grid.transform.forward(tile)
-    (masks, activations), filtered = separator.separated(spectrum, tile.first - tile.margin)
+    return piece_of(separator, wanted, tile, spectrum, separator.separated(spectrum, tile.first - tile.margin))
+
+
+def piece_of(
+    separator: Separator, wanted: Sequence[Wanted], tile: Tile, spectrum: np.ndarray, separated: tuple[Estimate, Filter]
+) -> Piece:
+    grid, ((masks, activations), filtered) = separator.grid, separated
     tile = grid.transform.with_lulls(tile, grid.rate) if wanted else tile
     audio = [_audio(separator, tile, filtered, one) for one in wanted]
     own = slice(tile.margin, len(spectrum) - tile.margin)
@@ -77,7 +82,7 @@ def _render_tile(separator: Separator, wanted: Sequence[Wanted], sparse: bool, t
     return Piece(tile.first, tile.length, audio, masks[:, own], energies, activations[own], heard)
 
 
-def _audio(separator: Separator, tile: Tile, filtered: Callable[[int, slice], np.ndarray], one: Wanted) -> np.ndarray:
+def _audio(separator: Separator, tile: Tile, filtered: Filter, one: Wanted) -> np.ndarray:
     if isinstance(one, Remix):
         heard = separator.grid.transform.own_samples(tile)
         return one.mixed(heard, functools.partial(_audio, separator, tile, filtered))

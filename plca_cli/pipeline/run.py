@@ -1,6 +1,7 @@
 """A recording in, its stems out. The command, the pipe and the Python API all come through here."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from time import perf_counter
 from typing import Protocol, TypeVar
 
@@ -10,6 +11,7 @@ from ..analysis.piece import Piece
 from ..io.formats.run import Record
 from ..models.base import Separator
 from .fit import fit
+from .live import render_live
 from .progress import Progress, Watched, unwatched
 from .record import describe_run
 from .recordings import Recording
@@ -47,7 +49,8 @@ def run(
 
     survey, gathered = Survey(separator, traits=request.output.traits), [start(separator) for start in extras]
     watched = Watched(recording, "writing", progress)
-    for piece in render(watched, separator, stems, live=request.live, sparse=not extras):
+    pieces = render_live if request.live else partial(render, sparse=not extras)
+    for piece in pieces(watched, separator, stems):
         write(piece.audio)
         survey.add(piece)
         for extra in gathered:

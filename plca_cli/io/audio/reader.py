@@ -28,7 +28,7 @@ from .wav_decoder import WavDecoder
 __all__ = ["AUDIO_SUFFIXES", "AudioFile", "AudioInfo", "AudioStream", "find_audio"]
 
 FILE_BLOCK_VALUES = 1 << 17
-STREAM_BLOCK_SECONDS = 0.04
+STREAM_BLOCK_SECONDS = 0.08
 MAX_VALUES_PER_BYTE = 2_000  # a header that promises more than this is taken to be wrong
 
 

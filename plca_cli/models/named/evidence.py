@@ -48,7 +48,7 @@ def maps(grid: Grid, magnitudes: np.ndarray, evidence: Evidence, source: int, no
     7-9   the mixture's rise over its own RMS in a fifth of a second, over what is held that long, and over the noise
     """
     out = np.zeros((REFINING.maps, *magnitudes.shape), np.float32)
-    power = np.square(magnitudes) @ grid.widths[: magnitudes.shape[1]]
+    power = (np.square(magnitudes) * grid.widths[: magnitudes.shape[1]]).sum(1)  # BLAS would round by tile
     floored = magnitudes + DEPTH * np.sqrt(power)[:, None] + SILENCE
     logs, level = np.log(floored), np.sqrt(running_mean(power, LEVEL_FRAMES))[:, None] + SILENCE / DEPTH
     relative = floored / level + DEPTH

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...dsp.grid import Grid
 from ...dsp.masks import logistic, soft_masks
-from ...dsp.stereo import StereoImage
+from ...dsp.stereo import LiveImage, StereoImage
 from ...native.threads import ordered_map
 from ...settings import Settings
 from ..base import Atoms, Estimate, Separator
@@ -39,18 +39,17 @@ class NamedSeparator(Separator):
         self.sources = SourceModels.of(grid, sounds, guide, settings, noise)
         self._bands, self._is_refined = self.sources.bands, settings.mask != "wiener"
         self.context = (CONTEXT if settings.rest else REACH) * self._is_refined
-        self._image = StereoImage(len(names), grid.bands)
-        self._image_is_fixed = False
+        self._image: StereoImage | LiveImage = LiveImage(len(names), grid, self.context)  # unless it is adapted
 
     def adapt(self, sample: Sample) -> None:
         """Learn what only the recording can tell: the sources without a dictionary, and where all of them stand."""
         self.sources = self.sources.adapted(sample)
         if self.sources.discovery and (solution := self.sources.discovery.solution):
             self.log_likelihood = solution.log_likelihood
+        self._image = StereoImage(len(self.names), self.grid.bands)
         if sample.measures.shape[1] > 1:
             masks, measures = self._preview(sample, IMAGE_ROWS)
             self._image.observe(masks, measures[:, 1:])
-        self._image_is_fixed = True
 
     def estimate(self, spectrum: np.ndarray, first: int) -> Estimate:
         return self._estimate(self.grid.magnitudes(spectrum), first + np.arange(len(spectrum)))
@@ -64,11 +63,7 @@ class NamedSeparator(Separator):
     def filter(self, spectrum: np.ndarray, masks: np.ndarray) -> Callable[[int, slice], np.ndarray]:
         if spectrum.shape[1] != 2:
             return super().filter(spectrum, masks)
-        covariances = self.grid.covariances(spectrum)
-        if not self._image_is_fixed:  # a live stream, whose image is learned as it comes
-            inner = slice(self.context, len(spectrum) - self.context)
-            self._image.observe(masks[:, inner], covariances[inner])
-        gains = self._image.gains(masks, covariances)
+        gains = self._image.gains(masks, self.grid.covariances(spectrum))
         return lambda stem, frames: self.grid.mixed(spectrum[frames], gains[stem, :, :, frames])
 
     def spectra(self) -> list[np.ndarray]:

@@ -53,6 +53,11 @@ def divide(model: Array, observed: Array, scale: Any, measure: bool) -> Any:
     return total
 
 
+@exported(left="float32[rows, depth]", right="float32[depth, columns]", out="out float32[rows, columns]")
+def multiply(left: Array, right: Array, out: Array) -> None:
+    product(out, left, right, False)
+
+
 @exported(values="float32[rows, _]", out="out float64[rows, 2]")
 def row_sums(values: Array, out: Array) -> None:
     """For each row, the sum of v and the sum of v log2 v."""
