@@ -90,7 +90,6 @@ def workshop(description, parts):
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of: {', '.join(parts)}")
     arguments = parser.parse_args()
     material = Material(arguments.audio)
-    os.environ["PLCA_NO_CACHE"] = "1"  # each run is timed as the first with its sounds
     loader.load()
     with TemporaryDirectory(prefix="plca-benchmark-") as folder, chdir(folder):
         yield material, arguments.parts

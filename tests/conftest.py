@@ -11,7 +11,6 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
-os.environ["PLCA_NO_CACHE"] = "1"  # or two runs would agree only because the second read what the first had learned
 
 
 @pytest.fixture(scope="session")

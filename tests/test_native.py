@@ -188,9 +188,9 @@ def test_arguments_that_do_not_fit_are_refused():
         (ValueError, lambda: grid.covariances(spectrum)),
         (ValueError, lambda: grid.mixed(spectrum, np.ones((2, 2, *mask.shape)))),
         (ValueError, lambda: normalised(ones((3, 4)), ones((2, 4)))),
-        (TypeError, lambda: adam_step(ones((2, 4)), 1, ones(4), ones(4), np.ones(4))),
-        (TypeError, lambda: adam_step(ones((2, 4)), 1, ones(4), ones(4), ones(8)[::2])),
-        (TypeError, lambda: adam_step(ones((2, 4)), 1, ones(4), ones(4), np.frombuffer(bytes(16), np.float32))),
+        (TypeError, lambda: adam_step(ones(4), 1, ones(4), ones(4), np.ones(4))),
+        (TypeError, lambda: adam_step(ones(4), 1, ones(4), ones(4), ones(8)[::2])),
+        (TypeError, lambda: adam_step(ones(4), 1, ones(4), ones(4), np.frombuffer(bytes(16), np.float32))),
         (IndexError, lambda: count(3)),
         (IndexError, lambda: count(-1)),
     ]:

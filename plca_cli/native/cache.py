@@ -17,7 +17,8 @@ from ..settings import VERSION
 # Numba's variables that leave the code alone. Any other may shape it, those of later versions included.
 HARMLESS = ("NUMBA_CACHE_", "NUMBA_CUDA_", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS", "NUMBA_THREADING_LAYER")
 HERE = Path(__file__).parent
-SHAPING = ("building.py", "cache.py", "export.py", "jit.py", "loader.py", "signatures.py")  # beside the kernels
+# Beside the kernels, these shape their code.
+SHAPING = ("building.py", "cache.py", "export.py", "jit.py", "loader.py", "signatures.py", "words.py")
 
 
 def cached(modules: tuple[str, ...], make: Callable[[], bytes]) -> bytes:

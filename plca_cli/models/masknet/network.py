@@ -11,9 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...native.layers import FEWEST_FRAMES, activate, convolved
+from ...native.arrays import aligned_empty, dense
+from ...native.layers import Layer, Tokens, gated_sums
 from .design import MIXING_AFTER, PATCH, Design
 from .weights import load_weights
+
+MIXING = "narrow", "gather", "scatter", "widen"
 
 
 class LogOdds(NamedTuple):
@@ -24,26 +27,28 @@ class LogOdds(NamedTuple):
 class MaskNetwork:
     def __init__(self, design: Design, weights: Mapping[str, np.ndarray]) -> None:
         self._design, self._weights = design, weights
+        self._layers = {
+            name: Layer.of(self._by_token_and_tap(name), weights[f"{name}_bias"])
+            for name in weights
+            if not name.endswith("_bias") and name not in ("profile", "condition", "speech")
+        }
 
     def __call__(self, maps: np.ndarray, profiles: np.ndarray) -> LogOdds:
         """From maps by frames by bands, and profiles by bands, for all but the frames of its reach at each end."""
-        reach = self._design.reach
-        frames, bands = maps.shape[1] - 2 * reach, maps.shape[2]
-        tokens = _tokens(
-            np.pad(maps, ((0, 0), (0, FEWEST_FRAMES - frames), (0, 0))) if frames < FEWEST_FRAMES else maps
-        )
-        x = self._dense("encoder", tokens, self._condition(_tokens(profiles[:, None])))
+        layers, maps = self._layers, dense(maps)
+        x, bias = Tokens.of(maps), self._condition(_patches(profiles))
+        stream = x.room(bias.shape[1])  # x as floats, to which each block adds
+        x = layers["encoder"]._replace(bias=dense(bias))(x, floats=stream)
         for block, dilation in enumerate(self._design.dilations):
-            x = self._block(block, dilation, x)
+            x = self._block(block, dilation, x, stream)
             if block in MIXING_AFTER:
-                x, whole = self._mixed(block, x)
+                x, whole = self._mixed(block, x, stream)
 
-        terms = self._dense("decoder", x)[:, :frames].reshape(len(x), frames, -1, PATCH)
-        offset, *slopes = terms.transpose(2, 1, 0, 3).reshape(-1, frames, len(x) * PATCH)[..., :bands]
-        gated = maps[self._design.gated_maps, reach:-reach]
-        whole = whole[(len(whole) - x.shape[1]) // 2 :][:frames]
-        speech = whole @ self._weights["speech"] + self._weights["speech_bias"]
-        return LogOdds(offset + sum(map(np.multiply, slopes, gated)), speech[:, 0])
+        terms = x.room(layers["decoder"].bias.shape[1])
+        layers["decoder"](x, floats=terms, packed=False)
+        whole = whole[:, (whole.shape[1] - x.frames) // 2 :][:, : x.frames]
+        speech = self._weights["speech"][:, 0] @ whole + self._weights["speech_bias"]
+        return LogOdds(gated_sums(terms, maps, self._design.gated_maps, x.frames), speech)
 
     def _condition(self, profiles: np.ndarray) -> np.ndarray:
         """What the example adds to each token, from its own bands and from all."""
@@ -52,38 +57,29 @@ class MaskNetwork:
         both = np.hstack([hidden, np.broadcast_to(hidden[: self._design.tokens].mean(0), hidden.shape)])
         return both @ weights["condition"] + weights["condition_bias"] + weights["encoder_bias"][own, 0]
 
-    def _block(self, block: int, dilation: int, x: np.ndarray) -> np.ndarray:
+    def _block(self, block: int, dilation: int, x: Tokens, stream: np.ndarray) -> Tokens:
         """x + frequency(relu(standardised time(x)))."""
-        own, lags = np.c_[: len(x)], np.arange(3)
-        hidden = activate(convolved(x, *self._taps(f"time{block}"), own.repeat(3, 1), dilation * lags))
-        neighbours = np.where(own + lags <= len(x), own + lags - 1, -1)
-        return convolved(hidden, *self._taps(f"frequency{block}"), neighbours, 0 * lags, residual=x)
+        hidden = self._layers[f"time{block}"](x, lags=dilation * np.arange(3), activated=True)
+        neighbours = np.c_[: len(stream)] + np.arange(-1, 2)
+        neighbours[-1, -1] = -1
+        return self._layers[f"frequency{block}"](hidden, neighbours, floats=stream, residual_lag=dilation)
 
-    def _mixed(self, block: int, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The tokens once they have all heard of each other, and the dense layer's values for each frame."""
-        weights, narrow = self._weights, self._dense(f"narrow{block}", x[: self._design.tokens])
-        count, _, width = narrow.shape
-        numbers, gather = (
-            np.arange(count),
-            weights[f"gather{block}"].reshape(1, self._design.tokens, width, -1)[:, :count],
-        )
-        whole = activate(convolved(narrow, gather, weights[f"gather{block}_bias"][None], numbers[None], 0 * numbers))
-        scatter = weights[f"scatter{block}"].reshape(1, -1, self._design.tokens, width).transpose(2, 0, 1, 3)
-        bias = weights[f"scatter{block}_bias"].reshape(self._design.tokens, width)
-        parts = convolved(whole, scatter, bias, np.zeros((len(x), 1), np.int64), np.zeros(1, np.int64))
-        return self._dense(f"widen{block}", parts, residual=x), whole[0]
+    def _mixed(self, block: int, x: Tokens, stream: np.ndarray) -> tuple[Tokens, np.ndarray]:
+        """The tokens once they have all heard of each other, and the dense layer's values by frames."""
+        narrow, gather, scatter, widen = (self._layers[f"{name}{block}"] for name in MIXING)
+        heard, own = np.arange(self._design.tokens), x._replace(words=x.words[: self._design.tokens])
+        floats = aligned_empty(1, self._design.width, stream.shape[2])
+        whole = gather(narrow(own), np.where(heard < len(stream), heard, -1)[None], activated=True, floats=floats)
+        parts = scatter(whole, np.zeros((len(stream), 1), np.int64))
+        return widen(parts, floats=stream, residual_lag=0), floats[0, :, : x.frames]
 
-    def _dense(
-        self, name: str, x: np.ndarray, bias: np.ndarray | None = None, residual: np.ndarray | None = None
-    ) -> np.ndarray:
-        weights = self._weights[name]
-        bias = self._weights[f"{name}_bias"].reshape(-1, weights.shape[-1]) if bias is None else bias
-        by_token = weights.reshape(-1, 1, *weights.shape[-2:])
-        return convolved(x, by_token, bias, np.c_[: len(x)], np.zeros(1, np.int64), residual=residual)
-
-    def _taps(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        bias = self._weights[f"{name}_bias"]
-        return self._weights[name].reshape(1, 3, -1, len(bias)), bias[None]
+    def _by_token_and_tap(self, name: str) -> np.ndarray:
+        weights, tokens = self._weights[name], self._design.tokens
+        inputs, outputs = weights.shape[-2:]
+        if name.startswith("scatter"):
+            return weights.reshape(1, inputs, tokens, -1).transpose(2, 0, 1, 3)
+        taps = tokens if name.startswith("gather") else 3 if name.startswith(("time", "frequency")) else 1
+        return weights.reshape(-1, taps, inputs // taps, outputs)
 
 
 @functools.cache
@@ -91,8 +87,7 @@ def trained_network(design: Design) -> MaskNetwork:
     return MaskNetwork(design, load_weights(design.weights))
 
 
-def _tokens(maps: np.ndarray) -> np.ndarray:
-    """Tokens by frames by the values of a token's bands."""
-    count, frames, bands = maps.shape
-    patches = np.pad(maps, ((0, 0), (0, 0), (0, -bands % PATCH))).reshape(count, frames, -1, PATCH)
-    return patches.transpose(2, 1, 0, 3).reshape(-1, frames, count * PATCH)
+def _patches(profiles: np.ndarray) -> np.ndarray:
+    """Tokens by one by the values of a token's bands."""
+    padded = np.pad(profiles, ((0, 0), (0, -profiles.shape[1] % PATCH)))
+    return padded.reshape(len(profiles), -1, PATCH).swapaxes(0, 1).reshape(-1, 1, len(profiles) * PATCH)

@@ -23,7 +23,7 @@ from .evidence import Evidence, Traits, log_odds, profiles
 from .guide import Guide, Scenes
 from .solos import solo_rows, with_solos
 
-STEPS = 250
+STEPS = 180
 
 
 @dataclass(frozen=True, eq=False)

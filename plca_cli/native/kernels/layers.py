@@ -1,50 +1,70 @@
-"""The layers of a trained network, over tokens by frames by channels."""
+"""The layers of a trained network, over tokens by channels by frames, a strip of frames at a time."""
 
-import numpy as np
-
+from ..words import WIDTH
 from . import Array, exported
-from .vectors import ZERO, f32, product
+from .vectors import ZERO, f32
+from .words import activate, copy, fill, multiply, pack
 
-ROWS = 32  # frames at a time: with their weights, they stay in the first-level cache
+TOP = f32(2**15 - 1)
 
 
 @exported(
-    values="float32[_, _, inputs]", weights="float32[_, taps, inputs, outputs]", bias="float32[_, outputs]",
-    sources="int64[tokens, taps]", lags="int64[taps]", residual="float32[_, _, outputs]",
-    out="out float32[tokens, _, outputs]",
+    values="float32[_, depth, pitch]", weights="float32[_, taps, depth, outputs]", bias="float32[_, outputs]",
+    sources="int64[tokens, taps]", lags="int64[taps]", frames="int64", residual_lag="int64", activated="int64",
+    strip="out float32[outputs, _]", stream="out float32[_, outputs, pitch]", out="out float32[tokens, _, pitch]",
 )  # fmt: skip
 def convolve(
-    values: Array, weights: Array, bias: Array, sources: Array, lags: Array, residual: Array, out: Array
-) -> None:
-    """Each tap reads one token (none if negative) at one lag. Tokens beyond the last weights or bias share those."""
-    rows, trimmed = min(ROWS, out.shape[1] // 8 * 8), (residual.shape[1] - out.shape[1]) // 2
+    values: Array, weights: Array, bias: Array, sources: Array, lags: Array, frames: int, residual_lag: int,
+    activated: int, strip: Array, stream: Array, out: Array,
+) -> None:  # fmt: skip
+    """Each tap reads one token (none if negative) at one lag. Tokens beyond the last weights or bias share those.
+
+    The result goes to `stream` as it is and to `out` packed, unless they are empty.
+    """
     for token in range(len(out)):
-        own, offset = weights[min(token, len(weights) - 1)], bias[min(token, len(bias) - 1)]
-        for start in range(0, out.shape[1], rows):
-            first = min(start, out.shape[1] - rows)  # the last rows overlap those before, to be as many
-            sums = out[token, first : first + rows]
-            for t in range(rows):
-                for c in range(len(offset)):
-                    sums[t, c] = offset[c]
-                if len(residual):
-                    carried = residual[token, trimmed + first + t]
-                    for c in range(len(offset)):
-                        sums[t, c] += carried[c]
+        own, offsets = weights[min(token, len(weights) - 1)], bias[min(token, len(bias) - 1)]
+        for first in range(0, frames, WIDTH):
+            fill(strip, offsets)
             for tap in range(len(lags)):
                 if sources[token, tap] >= 0:
-                    at = first + lags[tap]
-                    product(sums, values[sources[token, tap], at : at + rows], own[tap], True)
+                    multiply(strip, own[tap], values[sources[token, tap], :, first + lags[tap] :], True)
+            if residual_lag >= 0:
+                copy(strip, stream[token, :, first + residual_lag :], True)
+            if activated:
+                activate(strip)
+            if len(stream):
+                copy(stream[token, :, first:], strip, False)
+            if out.shape[1]:
+                pack(out[token, :, first:], strip, TOP)
 
 
-@exported(values="out float32[_, _]")
-def activate(values: Array) -> None:
-    """Each row less its mean, over its standard deviation, and no less than zero."""
-    for row in range(len(values)):
-        total = squares = ZERO
-        for i in range(values.shape[1]):
-            total += values[row, i]
-            squares += values[row, i] * values[row, i]
-        mean = total / f32(values.shape[1])
-        scale = f32(1) / np.sqrt(max(squares / f32(values.shape[1]) - mean * mean, ZERO) + f32(1e-5))
-        for i in range(values.shape[1]):
-            values[row, i] = max((values[row, i] - mean) * scale, ZERO)
+@exported(maps="float32[_, _, _]", strip="out float32[_, _]", out="out float32[_, _, _]")
+def tokenise(maps: Array, strip: Array, out: Array) -> None:
+    """A token's channels are eight bands of each map. Beyond the last frame and band they are zero."""
+    count, frames, bands = maps.shape
+    for first in range(0, frames, WIDTH):
+        for token in range(len(out)):
+            for number in range(count):
+                for t in range(WIDTH):
+                    row, kept = maps[number, min(first + t, frames - 1), 8 * token :], bands - 8 * token
+                    for band in range(8):
+                        strip[8 * number + band, t] = row[band] if band < kept else ZERO
+            pack(out[token, :, first:], strip, TOP)
+
+
+@exported(terms="float32[_, _, _]", maps="float32[_, _, bands]", gated="int64[_]", out="out float32[_, bands]")
+def gate(terms: Array, maps: Array, gated: Array, out: Array) -> None:
+    """A token's channels are eight offsets, then eight slopes for the middle frames of each `gated` map."""
+    trimmed = (maps.shape[1] - len(out)) // 2
+    for token in range(len(terms)):
+        own, kept = terms[token], min(8, out.shape[1] - 8 * token)
+        for t in range(len(out)):
+            row = out[t, 8 * token :]
+            for band in range(8):
+                if band < kept:
+                    row[band] = own[band, t]
+            for number in range(len(gated)):
+                values = maps[gated[number], trimmed + t, 8 * token :]
+                for band in range(8):
+                    if band < kept:
+                        row[band] += own[8 + 8 * number + band, t] * values[band]

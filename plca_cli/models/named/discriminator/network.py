@@ -1,47 +1,70 @@
 """The discriminator: from a mixture's magnitudes to each source's share of its power."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from ....dsp.grid import resampled
+from ....native.learning import compressed, mixed
+from ....native.words import whole_strips
 from .perceptron import Perceptron
 
-SPAN = 3  # frames in one input
+NEIGHBOURS = np.arange(-1, 2)  # the frames of one input, a stack
 SINGLE_BANDS, MOST_BANDS = 112, 180  # above the first it takes the grid's bands in pairs, by default up to 8.5 kHz
-TEST_SEMITONES = (-0.9, 0, 0.9)  # test-time transpositions, whose errors differ and so average out
+TEST_SEMITONES = (-0.5, 0.5)  # test-time transpositions, whose errors differ and so average out
 
 
 class FrontEnd:
-    """The network's own bands, which are the lowest `reach` of a grid's, and its input features."""
+    """The network's own bands, which are the lowest `reach` of a grid's, and then some empty ones."""
 
     def __init__(self, hz: np.ndarray, widths: np.ndarray) -> None:
         self.cuts = np.r_[: min(SINGLE_BANDS, len(hz)), SINGLE_BANDS : len(hz) : 2, len(hz)][: MOST_BANDS + 1]
-        self.reach = int(self.cuts[-1])
-        self.widths = np.add.reduceat(widths[: self.reach], self.cuts[:-1])
+        self.reach, self.bands = int(self.cuts[-1]), whole_strips(len(self.cuts))
         self.grid_hz, self.hz = hz, self.pooled(hz)
+        self.widths = np.pad(np.add.reduceat(widths[: self.reach], self.cuts[:-1]), (0, self.bands - len(self.hz)))
 
     def pooled(self, magnitudes: np.ndarray) -> np.ndarray:
         """From the grid's bands to the network's."""
-        return (magnitudes[..., self.cuts[:-1]] + magnitudes[..., self.cuts[1:] - 1]) / 2
+        return (np.take(magnitudes, self.cuts[:-1], -1) + np.take(magnitudes, self.cuts[1:] - 1, -1)) / 2
 
-    def features(self, powers: np.ndarray) -> np.ndarray:
-        """log(r / mean r + 0.3) with r = power^¼. `powers` is rows by `SPAN` by bands."""
-        roots = np.sqrt(np.sqrt(powers * self.widths))
-        roots /= roots.mean((1, 2), keepdims=True) + np.float32(1e-30)
-        return np.log(roots + np.float32(0.3)).reshape(len(powers), -1)
+    def powers(self, pooled: np.ndarray) -> np.ndarray:
+        """For each frame, those of its bands and then the means of their pairs, which serve beside a stack's middle."""
+        out = np.zeros((len(pooled), self.bands * 3 // 2), np.float32)
+        own, count = out[:, : self.bands], len(self.hz)
+        own[:, :count] = np.square(pooled) * self.widths[:count]
+        out[:, self.bands :] = (own[:, ::2] + own[:, 1::2]) / 2
+        return out
+
+
+@dataclass(frozen=True)
+class Features:
+    """log(r / mean r + 0.3) with r = power^¼, standardised. That of one empty band is a constant one."""
+
+    shares: np.ndarray  # of the mean
+    offsets: np.ndarray
+    scales: np.ndarray
+
+    @classmethod
+    def of(cls, front_end: FrontEnd, stacks: np.ndarray) -> Self:
+        is_band = front_end.widths > 0
+        used = np.hstack([is_band, is_band[::2], is_band[::2]], dtype=np.float32)
+        raw = compressed(stacks, used / used.sum(), 0 * used, used)
+        scales = used / (raw.std(0) + np.float32(0.43))
+        offsets = -raw.mean(0) * scales
+        offsets[front_end.bands - 1] = 1
+        return cls(used / used.sum(), offsets, scales)
+
+    def __call__(self, stacks: np.ndarray) -> np.ndarray:
+        """In place."""
+        return compressed(stacks, self.shares, self.offsets, self.scales)
 
 
 @dataclass(frozen=True)
 class Discriminator:
     front_end: FrontEnd
-    mean: np.ndarray  # of each feature
-    scale: np.ndarray
+    features: Features
     perceptron: Perceptron
-
-    def inputs(self, powers: np.ndarray) -> np.ndarray:
-        """The features, standardised."""
-        return (self.front_end.features(powers) - self.mean) * self.scale
 
     def shares(self, magnitudes: np.ndarray) -> np.ndarray:
         """Sources by frames by the lowest `reach` bands: the mean of P(s|f,t) over the test-time transpositions."""
@@ -51,8 +74,11 @@ class Discriminator:
 
     def _transposed_shares(self, magnitudes: np.ndarray, ratio: float) -> np.ndarray:
         """Divide every frequency by `ratio`, predict, and transpose the prediction back."""
-        front = self.front_end
+        front, frames = self.front_end, len(magnitudes)
         rows = front.pooled(resampled(magnitudes, front.grid_hz, front.grid_hz * ratio))
-        stacks = np.pad(rows, ((SPAN // 2, SPAN // 2), (0, 0)))[np.arange(len(rows))[:, None] + np.arange(SPAN)]
-        stacks /= stacks.max((1, 2), keepdims=True) + np.float32(1e-30)
-        return resampled(self.perceptron(self.inputs(np.square(stacks))).swapaxes(0, 1), front.hz * ratio, front.hz)
+        # Whole strips of stacks, with silence beyond each end.
+        pool = front.powers(np.pad(rows, ((1, whole_strips(frames) - frames + 1), (0, 0))))
+        picks = np.arange(1, len(pool) - 1)[:, None, None] + NEIGHBOURS
+        stacks, _ = mixed(pool, picks, np.ones((len(picks), 1), np.float32))
+        shares = self.perceptron(self.features(stacks))[:, :frames]
+        return resampled(shares, front.hz * ratio, front.hz)

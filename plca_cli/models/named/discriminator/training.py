@@ -1,22 +1,19 @@
 """Training the discriminator."""
 
 import functools
-from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
 from ....dsp.grid import Grid
+from ....native.arrays import aligned_zeros
 from ....native.learning import adam_step
-from ....native.memo import remembered
-from ....native.threads import ordered_map
 from .mixing import Examples, Mixer
-from .network import Discriminator, FrontEnd
+from .network import Discriminator, Features, FrontEnd
 from .perceptron import Perceptron
 
 MOST_SOURCES = 6
-HIDDEN = (256, 256)
-HALF_BATCH, LEARNING_RATE = 128, 6e-3
+HIDDEN = (128, 384)
+BATCH, LEARNING_RATE = 256, 1e-2
 STANDARDISING_ROWS = 1024
 
 
@@ -33,38 +30,27 @@ def trained_discriminator(
 def _trained(
     sources: tuple[Examples, ...], hz: tuple[float, ...], widths: tuple[float, ...], steps: int, seed: int
 ) -> Discriminator:
-    """The files of a batch share one network for each sample rate, and later runs with the same sounds reuse it."""
+    """The files of a batch share one network for each sample rate."""
     random = np.random.default_rng(seed)
     front_end = FrontEnd(np.array(hz), np.array(widths, np.float32))
     mixer = Mixer(sources, front_end)
-    features = front_end.features(mixer.draw(STANDARDISING_ROWS, random).powers)
-    perceptron = Perceptron([features.shape[1], *HIDDEN], len(sources), len(front_end.hz), random)
-    network = Discriminator(front_end, features.mean(0), 1 / (features.std(0) + np.float32(0.3)), perceptron)
-
-    def optimised() -> bytes:
-        _optimise(network, mixer, steps, random.spawn(2))
-        return perceptron.weights.tobytes()
-
-    code = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    material = (array.tobytes() for pool in mixer.pools for array in pool)
-    ingredients = chain([repr((hz, widths, steps, seed)).encode()], code, material)
-    perceptron.weights[:] = np.frombuffer(remembered(ingredients, optimised), np.float32)
+    stacks, parts = mixer.draw(STANDARDISING_ROWS, random)
+    importance = np.sqrt(front_end.widths)
+    importance /= (np.sqrt(parts.sum(1)) * importance).mean()
+    perceptron = Perceptron([stacks.shape[1], *HIDDEN], len(sources), front_end.bands, random)
+    network = Discriminator(front_end, Features.of(front_end, stacks), perceptron)
+    _optimise(network, mixer, importance, steps, random)
     return network
 
 
-def _optimise(network: Discriminator, mixer: Mixer, steps: int, randoms: list[np.random.Generator]) -> None:
-    """Adam: m ← 0.9 m + g,  v ← 0.99 v + g²,  w ← w - rate m / √v, at a rate that falls to zero.
-
-    A batch is two fixed halves, so that one thread and two give the same weights.
-    """
+def _optimise(
+    network: Discriminator, mixer: Mixer, importance: np.ndarray, steps: int, random: np.random.Generator
+) -> None:
+    """Adam: m ← 0.9 m + g,  v ← 0.99 v + g²,  w ← w - rate m / √v, at a rate that falls to zero in the second half."""
     weights = network.perceptron.weights
-    gradients, (means, squares) = np.zeros((2, 2, len(weights)), np.float32)
-
-    def differentiate(half: int) -> None:
-        powers, targets, importance = mixer.draw(HALF_BATCH, randoms[half])
-        network.perceptron.gradient(network.inputs(powers), targets, importance, gradients[half])
-
+    gradient, means, squares = aligned_zeros(3, len(weights))
     for step in range(steps):
-        list(ordered_map(differentiate, range(2)))
-        rate = LEARNING_RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
-        adam_step(gradients, rate, means, squares, weights)
+        stacks, parts = mixer.draw(BATCH, random)
+        network.perceptron.gradient(network.features(stacks), parts, importance, gradient)
+        rate = LEARNING_RATE * min(1, 2 - 2 * step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
+        adam_step(gradient, rate, means, squares, weights)
