@@ -39,7 +39,13 @@ def api(path, function):
 
     import plca_cli
 
-    getattr(plca_cli, function)(*sf.read(path, dtype="float32"))
+    audio, rate = sf.read(path, dtype="float32")
+    if function == "evaluate":
+        plca_cli.evaluate([audio, audio[::-1] + audio / 9], [audio + audio[::-1] / 9, audio[::-1]])
+    elif function == "decompose":
+        plca_cli.decompose(abs(audio.ravel()[: audio.size // 1025 * 1025].reshape(-1, 1025).T), 8)
+    else:
+        getattr(plca_cli, function)(audio, rate)
 
 
 if __name__ == "__main__":

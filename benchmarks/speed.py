@@ -1,4 +1,4 @@
-"""The headline ratios, each beside its peer in the same run. Use a quiet machine.
+"""The headline ratios, each beside its peer or its floor in the same run. Use a quiet machine.
 
 python -m benchmarks.speed AUDIO [PART...]
 """
@@ -7,6 +7,7 @@ import importlib.util
 import sys
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 from scipy.special import kl_div
@@ -15,7 +16,7 @@ from sklearn.decomposition import NMF
 from plca_cli import decompose
 
 from . import recipe
-from .timing import PLCA, RECIPE, SCRIPTS, measure, workshop
+from .timing import PLCA, RECIPE, SCRIPTS, floor, measure, steady, workshop
 
 SONG_SECONDS = 190
 RECIPES_WINDOW = ("--window", 46.44, "--hop", 11.61)
@@ -25,8 +26,24 @@ def show(name, ours, theirs, peer, unit="s", note=""):
     print(f"| {name} | {ours:.2f} {unit} | {peer}: {theirs:.2f} {unit} | {theirs / ours:.1f}x{note} |", flush=True)
 
 
-def separate(*arguments, **options):
-    return measure(*PLCA, "separate", *arguments, "-o", "out/stems", **{"repeats": 3} | options).seconds
+def show_floor(name, ours, song, stems):
+    least = floor(song, stems).seconds
+    print(f"| {name} | {ours:.2f} s | floor: {least:.2f} s | {ours / least:.1f} times the floor |", flush=True)
+
+
+def plca(*arguments, **options):
+    return steady(*PLCA, *arguments, seconds=4, **options).seconds
+
+
+def separate(*arguments):
+    return plca("separate", *arguments, "-o", "out/stems")
+
+
+def learned(material):
+    """Two clips of 30 s, the options that name their dictionaries, and the time that learning them takes."""
+    clips = [material.write(f"{name}.wav", 30, start=number / 2) for number, name in enumerate("ab")]
+    options = [f"-d{clip}.npz" for clip in clips]
+    return clips, options, sum(plca("learn-dict", clip, "-o", f"{clip}.npz", "--force") for clip in clips)
 
 
 def command(material):
@@ -34,34 +51,45 @@ def command(material):
     show("`separate -k 8`, 3 s", separate(clip), measure(*RECIPE, clip, "out", 8, repeats=2).seconds, "recipe")
     peer, ours = measure(*RECIPE, song, "out", 8).seconds, separate(song)
     show(f"`separate -k 8`, {SONG_SECONDS} s", ours, peer, "recipe")
+    show_floor("the same", ours, song, 8)
     show("the same, with the recipe's window and hop", separate(song, *RECIPES_WINDOW), peer, "recipe")
     print(f"| `--report` on that song | {separate(song, '--report') - ours:.2f} s more | | |")
+    noise = material.write("noise.wav", 4)
+    show_floor("`denoise` on that song", plca("denoise", song, "--noise", noise, "-o", "out/stems"), song, 2)
 
 
 def start(material):
     clip = material.write("clip.wav", 3)
     bare, helped = (measure(*line, repeats=10).seconds for line in ((sys.executable, "-c", "pass"), (*PLCA, "--help")))
     print(f"| `plca --help` | {helped - bare:.3f} s more than bare Python | | |")
-    cold = separate(clip, repeats=1, env={"NUMBA_CACHE_DIR": "cache", "XDG_CACHE_HOME": "/nonexistent"})
+    empty = {"NUMBA_CACHE_DIR": "out/cache", "XDG_CACHE_HOME": str(Path("out/cache").absolute())}
+    cold = measure(*PLCA, "separate", clip, "-o", "out/stems", env=empty).seconds
     print(f"| first run after install | {cold - separate(clip):.1f} s more than a warm one | | |")
 
 
 def dictionaries(material):
-    song = material.write("song.wav", 180)
-    clips = [material.write(f"{number}.wav", 30, start=number / 2) for number in range(2)]
-    ours = sum(measure(*PLCA, "learn-dict", clip, "-o", f"{clip}.npz").seconds for clip in clips)
-    ours += separate(song, *(f"-d{clip}.npz" for clip in clips), repeats=1)
+    song, clip = material.write("song.wav", 180), material.write("clip.wav", 3, start=0.3)
+    clips, both, learning = learned(material)
+    ours, peer = separate(song, *both), measure(*RECIPE, song, "out", *clips).seconds
+    show("two `learn-dict` on 30 s, and `separate -d -d` on 180 s", learning + ours, peer, "recipe")
+    show_floor("that `separate -d -d` alone", ours, song, 3)
+    show_floor("the same on 3 s", separate(clip, *both), clip, 3)
+
+
+def pipe(material):
+    song, one = material.write("song.wav", 180), (*learned(material)[1], "--no-rest", "--only", "a.wav")
+    piped = steady("sh", "-c", 'cat | "$@"', "sh", *PLCA, "separate", "-", *one, "-o", "-", stdin=song, seconds=4)
     show(
-        "two `learn-dict` on 30 s, and `separate -d -d` on 180 s",
-        ours,
-        measure(*RECIPE, song, "out", *clips).seconds,
-        "recipe",
+        "a live pipe, `-d -d --no-rest`, 180 s",
+        piped.seconds,
+        plca("separate", song, *one, "-o", "out/a.wav"),
+        "a file",
     )
 
 
 def denoise(material):
     talk, noise = material.write("talk.wav", 600, 48000, 1), material.write("noise.wav", 4, 48000, 1)
-    ours = measure(*PLCA, "denoise", talk, "--noise", noise, "-o", "out/stems", repeats=2).seconds
+    ours = plca("denoise", talk, "--noise", noise, "-o", "out/stems")
     peer = measure(*SCRIPTS, "noisereduce", talk, noise, repeats=2).seconds
     show("`denoise`, 10 minutes of 48 kHz mono", ours, peer, "noisereduce")
 
@@ -111,7 +139,7 @@ def timed(function, *arguments):
     return time.perf_counter() - started
 
 
-PARTS = {part.__name__: part for part in (command, start, dictionaries, denoise, fit, iteration)}
+PARTS = {part.__name__: part for part in (command, start, dictionaries, pipe, denoise, fit, iteration)}
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn")

@@ -1,6 +1,7 @@
 """What the speed benchmarks share: inputs made from one recording, and commands timed whole."""
 
 import argparse
+import functools
 import math
 import os
 import shutil
@@ -17,19 +18,21 @@ from scipy.signal import resample_poly
 from plca_cli.dsp.blocks import regrouped
 from plca_cli.io.audio.reader import AudioFile, AudioInfo
 from plca_cli.io.audio.writer import StemWriter
+from plca_cli.io.disk import sync
 from plca_cli.native import loader
 
 HERE = Path(__file__).resolve().parent
 PLCA = (sys.executable, "-m", "plca_cli")
 RECIPE = (sys.executable, HERE / "recipe.py")
 SCRIPTS = (sys.executable, HERE / "scripts.py")
+STEADY_SECONDS, MOST_RUNS = 2, 7
 
 # A child starts with its parent's peak memory on record, so a small process does the measuring.
 MEASURE = """
 import os, subprocess, sys, time
 started = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[2:]).pid, 0)
-open(sys.argv[1], "w").write(f"{time.perf_counter() - started} {usage.ru_maxrss}")
+open(sys.argv[1], "w").write(f"{time.perf_counter() - started} {usage.ru_maxrss} {usage.ru_utime + usage.ru_stime}")
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -37,6 +40,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def measure(*command, repeats=1, keep=False, stdin=None, env=None):
@@ -49,11 +53,27 @@ def measure(*command, repeats=1, keep=False, stdin=None, env=None):
             run = subprocess.run(line, stdin=source, stdout=sink, stderr=subprocess.PIPE, env=os.environ | (env or {}))
         if run.returncode:
             sys.exit(run.stderr.decode())
-        seconds, peak = map(float, Path("cost").read_text().split())
-        costs.append(Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)))
+        seconds, peak, cpu = map(float, Path("cost").read_text().split())
+        costs.append(Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), cpu))
         if not keep:
             shutil.rmtree("out")
     return min(costs)
+
+
+def steady(*command, seconds=STEADY_SECONDS, **options):
+    """The fastest of as many runs as fit in about so many seconds, or of one that takes longer.
+
+    One run says little: on a virtual machine, the memory that written files take is far slower the first time.
+    """
+    costs = [measure(*command, **options)]
+    while len(costs) < MOST_RUNS and sum(cost.seconds for cost in costs) < seconds:
+        costs.append(measure(*command, **options))
+    return min(costs)
+
+
+def floor(name, stems):
+    """Starting Python, decoding the input, and writing so many stems' bytes."""
+    return steady(*SCRIPTS, "floor", name, stems)
 
 
 class Material:
@@ -62,8 +82,9 @@ class Material:
     def __init__(self, path):
         recording = AudioFile(path)
         self.audio, self.rate = np.concatenate(list(recording.blocks())), recording.info.rate
+        self.samples = functools.lru_cache(2)(self._samples)
 
-    def samples(self, rate, channels):
+    def _samples(self, rate, channels):
         divisor = math.gcd(rate, self.rate)
         audio = resample_poly(self.audio, rate // divisor, self.rate // divisor)
         columns = [np.roll(audio[:, n % audio.shape[1]], 999 * (n // 2)) for n in range(channels)]
@@ -79,6 +100,7 @@ class Material:
         with StemWriter(Path(name), AudioInfo(rate, channels, wanted), format, bits) as file:
             for block in regrouped(blocks, rate):
                 file.write(block)
+        sync([Path(name)], math.inf)  # or the system would, during some measurement
         return name
 
 
@@ -90,6 +112,8 @@ def workshop(description, parts):
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of: {', '.join(parts)}")
     arguments = parser.parse_args()
     material = Material(arguments.audio)
-    loader.load()
+    for module in (Path(loader.__file__).parent / "kernels").glob("[!_]*.py"):
+        if "@exported" in module.read_text():
+            loader.load(module.stem)
     with TemporaryDirectory(prefix="plca-benchmark-") as folder, chdir(folder):
         yield material, arguments.parts
