@@ -118,8 +118,8 @@ def test_a_faint_hum_goes_if_it_is_pointed_at_and_the_rest_of_the_room_tone_stay
 def test_hum_that_stays_as_room_tone_is_not_said_to_be_subtracted(typed):
     hum = 0.01 * np.sin(2 * np.pi * 150 * TIME)
     sf.write("take.wav", TAKE + hum, RATE, "FLOAT")
-    said = typed("denoise take.wav --noise 2-4 --during 2-4 -o fixed.wav").stderr
-    assert "stays as room tone" in said and "subtracted" not in said
+    assert "hum" in typed("denoise take.wav --noise 2-4 -o all.wav").stderr
+    assert "hum" not in typed("denoise take.wav --noise 2-4 --during 2-4 -o fixed.wav").stderr
     assert sf.read("fixed.wav")[0][INSIDE] @ hum[INSIDE] > 0.8 * hum[INSIDE] @ hum[INSIDE]
 
 

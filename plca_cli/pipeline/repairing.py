@@ -22,7 +22,6 @@ from .room_tone import noisy_bands, room_tone
 from .sources import AUTO_NOISE, Source
 
 IS_THE_NOISE = "the noise is the room tone itself, so what is cleaned is quieter than what lies round it"
-HUM_STAYS = "the hum at {:.1f} Hz goes on outside the range, so it stays as room tone; with no range it is removed"
 
 
 def fit_repair(recording: Recording, request: Request, spans: Spans) -> Separator:
@@ -91,7 +90,7 @@ def _spared(model: Separator, recording: Recording, request: Request, spans: Spa
             tone.give_up(noisy := noisy_bands(tone, model, kept, recording, spans, length))
             notes += [IS_THE_NOISE] * bool(noisy.all())
         if (hum := getattr(model, "hum", None)) and tone.holds(hum.mains_hz * hum.numbers, hum.unit * hum.amplitudes):
-            notes = [HUM_STAYS.format(hum.mains_hz)]
+            notes = [note for note in notes if note not in model.notes]  # its subtraction is undone
         floors += [tone.floor] * bool(tone.mean().any())
     model = Sparing(model, kept, floors) if floors else model
     model.notes = notes

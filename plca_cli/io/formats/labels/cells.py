@@ -80,7 +80,7 @@ def unclear_mark(cell: str, line: int) -> BadLine:
 def _quantity(cell: str, units: dict[str, float], default: str = "s") -> float | None:
     if (grouped := GROUPED.fullmatch(cell)) and grouped[2]:  # its decimals show which mark is which
         cell = cell.replace(grouped[1], "")
-    match = QUANTITY.fullmatch(unicodedata.normalize("NFKC", cell))
+    match = QUANTITY.fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-"))
     if not match or (unit := match["unit"].lower() or default) not in units:
         return None
     number = float(match["number"].replace(",", "."))
