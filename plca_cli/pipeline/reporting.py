@@ -13,18 +13,27 @@ from .sounds import is_bare_range
 def origin_of(request: Request) -> Origin:
     verb = request.command[0]
     is_denoising = verb == "denoise"
-    options = [one._replace(is_boxed=_is_boxed(one, is_denoising)) for one in options_in(request.command)]
-    given = {one.name: one.value for one in options}
-    if is_denoising and given.keys() & {"--during", "--noise", "--guide"} == {"--during"}:
+    options = [
+        one._replace(is_boxed=_is_boxed(one, is_denoising), is_piped=_is_piped(one))
+        for one in options_in(request.command)
+    ]
+    if is_denoising and {one.name for one in options} & {"--during", "--noise", "--guide"} == {"--during"}:
         options.append(Option("--noise", "auto"))  # or the page would take its ranges for labels of the noise
-    guide = given.get("--guide")
+    known = [source.name for source in request.known]
+    stored = [source.name for source in request.sources if source.learned and not source.examples]
     return Origin(
         inputs=list(map(str, request.files)) if verb == "debleed" else [],
         options=options,
         boxes=[*_examples(request, is_denoising), *(_repairs(request) if is_denoising else _labels(request))],
         cleaned=request.kept if request.task.main_stem or request.settings.during else None,
-        is_repeatable=not guide or (os.path.isfile(guide) and not guide.startswith("/dev/")),  # noqa: PTH113
+        taken={"example": known + stored, "label": known},
     )
+
+
+def _is_piped(option: Option) -> bool:
+    """Other options refuse a pipe."""
+    path = option.value or ""
+    return option.name in ("--guide", "--score") and (path.startswith("/dev/") or not os.path.isfile(path))  # noqa: PTH113
 
 
 def _is_boxed(option: Option, is_denoising: bool) -> bool:

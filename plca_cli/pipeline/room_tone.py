@@ -4,7 +4,7 @@ import numpy as np
 
 from ..dsp.grid import Grid
 from ..models.base import Separator
-from ..models.repair.room_tone import RoomTone, noise_in, powers, tone_in
+from ..models.repair.room_tone import RoomTone, is_bursts, noise_in, powers, tone_in
 from ..models.repair.spans import Spans
 from .excerpt import Excerpt
 from .recordings import Recording
@@ -42,8 +42,11 @@ def noisy_bands(
     """Those in which the room tone is itself what the model removes, by glimpses of a recording of this length."""
     whole, transform = Spans([(0, length)]), model.grid.transform
     beside = spans.widened(_reach(model.grid)) & ~spans.widened(transform.window // 2)
-    within, around = (_removed(model, kept, recording, some & whole) for some in (spans, beside))
-    return noise_in(tone.mean(), within, around) if len(within) and len(around) else np.zeros(model.grid.bands, bool)
+    within = _removed(model, kept, recording, spans & whole)
+    is_steady = len(within) and not is_bursts(tone.mean(), within)
+    if is_steady and len(around := _removed(model, kept, recording, beside & whole)):
+        return noise_in(tone.mean(), within, around)
+    return np.zeros(model.grid.bands, bool)
 
 
 def _removed(model: Separator, kept: int, recording: Recording, spans: Spans) -> np.ndarray:

@@ -20,6 +20,7 @@ class Option(NamedTuple):
     name: str
     value: str | None
     is_boxed: bool = False  # the boxes stand for it
+    is_piped: bool = False  # its file cannot be read again
 
 
 class Origin(NamedTuple):
@@ -27,4 +28,4 @@ class Origin(NamedTuple):
     options: list[Option]
     boxes: list[Box]
     cleaned: int | None  # the stem that is the input less what was removed, in a run that has one
-    is_repeatable: bool  # no pipe gave the labels
+    taken: dict[str, list[str]]  # for a box's use, the sources that it cannot add to

@@ -28,8 +28,11 @@ def command_parts(record: Record, origin: Origin, home: Path) -> dict[str, Any] 
         "verb": record["command"][0],
         "input": quoted_path(record["input"]["path"]),
         "inputs": [quoted_path(path) for path in origin.inputs or [record["input"]["path"]]],
-        "options": [{"name": one.name, "words": spelled(one), "isBoxed": one.is_boxed} for one in origin.options],
-        "isRepeatable": origin.is_repeatable,
+        "options": [
+            {"name": one.name, "words": spelled(one), "isBoxed": one.is_boxed, "isPiped": one.is_piped}
+            for one in origin.options
+        ],
+        "taken": origin.taken,
         "events": "--events" + f" --threshold {threshold}" * (threshold != EVENT_THRESHOLD),
         "format": format_options(record),
         "suffix": record["output"]["format"],

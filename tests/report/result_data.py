@@ -54,7 +54,7 @@ def write_long_page(folder, record, stems, seconds):
     record["input"] = record["input"] | {"samples": seconds * RATE}
     atoms = [random.random((count, grid.bands)) for count in (0, *[30] * (stems - 1))]
     separator = SimpleNamespace(score=None, grid=grid, names=[""] * stems, spectra=lambda: atoms)
-    report = Report(folder, folder, Origin([], [], [], None, True), separator)
+    report = Report(folder, folder, Origin([], [], [], None, {}), separator)
     masks = random.random((stems, 1000, grid.bands), np.float32)
     noise = random.random((1000, 1, grid.bands), np.float32) * grid.widths / np.maximum(grid.hz, 1).astype(np.float32)
     frames, call = grid.frames_in(seconds) + 1, grid.frames_in(CALL_SECONDS)

@@ -141,3 +141,12 @@ def test_what_came_through_a_pipe_gets_no_command_that_would_fail(report):
     page = report("separate tones.wav --guide <(echo 0 2 low)")
     page.click(".mute")
     assert "through a pipe" in page.texts("#remix code")[0] and "--guide labels-" in page.texts("#separating code")[0]
+
+
+@in_one_browser
+def test_a_box_cannot_add_to_a_known_recording_and_a_repair_is_exact(report):
+    page = report("separate tones.wav --known same=tones.wav --format mp3")
+    keep_box(page, (0.1, 0.5), (0.4, 0.5), "example", "Same")
+    assert "Give this example another name" in page.texts("#separating code")[0]
+    page.choose(".box select", "repair")
+    assert page.texts("#denoising code")[0].endswith(".wav")

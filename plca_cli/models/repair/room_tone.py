@@ -59,14 +59,19 @@ class RoomTone:
         return np.minimum(np.sqrt(share + (FLUTTER - 1) * FLUTTER * np.square(share)), 1)
 
 
+def is_bursts(tone: np.ndarray, removed: np.ndarray) -> bool:
+    """Whether most of the power that a model removes stands out from the room tone."""
+    return bool(removed[removed > STANDS_OUT * tone].sum() > MOST * removed.sum())
+
+
 def noise_in(tone: np.ndarray, within: np.ndarray, around: np.ndarray) -> np.ndarray:
     """The bands in which the room tone is itself the noise, from the powers that a model removes in and round a span.
 
-    There are none if the noise comes in bursts, or if some band has more of it in the span than round it.
+    There are none if some band has more of it in the span than round it.
     """
     usual, share = around.mean(0), around.mean(0).sum() / (tone.sum() + TINY)
     excess = running_mean((within.mean(0) - FLUTTER * usual - min(share, 1) * tone)[:, None], NEIGHBOURS)
-    if excess.max() > 0 or within[within > STANDS_OUT * tone].sum() > MOST * within.sum():
+    if excess.max() > 0:
         return np.zeros(len(tone), bool)
     # The masks understate what subtraction takes from the lines of a hum.
     is_line = tone > LINE_RISE * running_median(tone[:, None], LINE_BANDS)[:, 0]

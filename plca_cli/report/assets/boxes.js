@@ -58,7 +58,8 @@ function setUpBoxes() {
       row.ariaCurrent = first + place === state.box;
       $(".name", row).value = box.name;
       $("select", row).value = box.use;
-      $(".where", row).textContent = [rangeOf(box), bandOf(extentOf(box))].filter(Boolean).join(" · ");
+      const where = [rangeOf(box), bandOf(extentOf(box))].filter(Boolean).join(" · ");
+      Object.assign($(".where", row), { textContent: where, title: `Show and play ${where}` });
     });
     const textContent = `Boxes ${first + 1} to ${first + boxes.length} of ${count}. To list another, click it on the spectrogram.`;
     Object.assign($("#more-boxes"), { hidden: boxes.length === count, textContent });

@@ -13,10 +13,17 @@ function tag(text, run = data.run) {
 }
 
 /** The words of a whole command, whose `output` of remix becomes separated/song-remix-5c1e09. */
-function withOutput(words, output, isOneFile) {
-  const { format, suffix } = data.shell;
+function withOutput(words, output, isOneFile, { format, suffix } = data.shell) {
   const options = format.filter((option) => !(isOneFile && option.startsWith("--format")));
   return ["plca", ...words, ...options, `-o ${data.shell.output}-${output}-${tag(words)}${isOneFile ? `.${suffix}` : ""}`];
+}
+
+const wordsOf = (options) => options.map(({ words }) => words);
+
+/** Why these options of the run cannot be given again, if they cannot. */
+function pipeObjection(options) {
+  const piped = options.find(({ isPiped }) => isPiped);
+  return piped && `The file for ${piped.name} came through a pipe, so no command can read it again.`;
 }
 
 const nameKey = (name) => name.normalize("NFKC").toUpperCase().toLowerCase();

@@ -26,7 +26,7 @@ class ElementPlayer {
   #volumes = []; // the tracks'
   #run = null; // one start: a later one overtakes it
   #mendedAt = -Infinity;
-  // Only what is heard runs. Firefox opens the sound device once for each track, and stalls with many.
+  // Only what is heard runs. Firefox reads WAV in tiny packets, and stalls with many tracks.
   #isLean = sounds.length > FEW_SOUNDS && navigator.userAgent.includes("Firefox");
 
   /** `listener` hears of `stopped`, `resumed` (by a media key), `failed` and `ragged`. */
@@ -97,7 +97,7 @@ class ElementPlayer {
   }
 
   #shed() {
-    [this.#isLean, this.#run.tracks] = [true, this.#heard];
+    [this.#isLean, this.#run.tracks, this.#run.leastLag] = [true, this.#heard, undefined];
     for (const track of this.#all) if (!this.#run.tracks.includes(track)) track.pause();
   }
 
@@ -126,7 +126,7 @@ class ElementPlayer {
       if (this.time >= span.end || this.#heard.every((track) => track.ended)) {
         return span.repeats ? this.play(span.start, span) : this.listener.stopped(span.end);
       }
-      if (!this.#isLean && this.#hasStalled()) this.#shed();
+      if (this.#hasStalled()) this.#isLean ? this.#heard.length > 1 && this.listener.ragged() : this.#shed();
       if (!areApart()) continue;
       if (performance.now() - this.#mendedAt > MENDING_MS || this.#spread > LOST) {
         this.#mendedAt = performance.now();

@@ -45,7 +45,7 @@ function setUpKeys() {
   addEventListener("pointerdown", () => (isPointing = true), true);
   document.onkeydown = (event) => {
     const { target } = event;
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key; // a choice from a list of names has none
     if (key === "Tab") isPointing = false;
     if (event.altKey || event.ctrlKey || event.metaKey || event.isComposing) return;
     if (target.type === "text" && (key === "Enter" || key === "Escape")) {

@@ -54,8 +54,7 @@ function remixCommand() {
   const gains = data.stems.flatMap(({ word }, stem) =>
     isOn(stem) && !state.gains[stem] ? [] : [`--gain ${word}=${isOn(stem) ? state.gains[stem] : "off"}`],
   );
-  const { verb, inputs, options, isRepeatable } = data.shell;
-  if (!isRepeatable) return "The labels came through a pipe, so no command can read them again.";
+  const { verb, inputs, options } = data.shell;
   if (!gains.length) return "Move a fader, solo or mute, to see the command that writes what you hear.";
-  return withOutput([verb, ...inputs, ...options.map(({ words }) => words), ...gains], "remix", inputs.length === 1);
+  return pipeObjection(options) ?? withOutput([verb, ...inputs, ...wordsOf(options), ...gains], "remix", inputs.length === 1);
 }

@@ -1,6 +1,7 @@
 // From the boxes to commands, and to a label file for --guide.
 
 const NAMING = ["-d", "--example", "--guide", "--score", "--known"];
+const EXACT = { format: [], suffix: "wav" }; // another format could change the samples outside a repair
 
 const boxesFor = (...uses) => state.boxes.filter(({ use }) => uses.includes(use));
 const nameOf = ({ name }) => name.trim().replace(/\s+/g, " ");
@@ -18,8 +19,15 @@ function labelFile(boxes) {
 
 /** If the new command `buildsOn` this run, its options, less those that boxes stand for. Any reads the same track. */
 function carried(buildsOn) {
-  const options = data.shell?.options.filter(({ name, isBoxed }) => name === "--track" || (buildsOn && !isBoxed));
-  return options?.map(({ words }) => words) ?? [];
+  return data.shell?.options.filter(({ name, isBoxed }) => name === "--track" || (buildsOn && !isBoxed)) ?? [];
+}
+
+function boxObjection(box, buildsOn) {
+  const name = nameOf(box);
+  if (buildsOn && data.shell.taken[box.use].some((other) => nameKey(other) === nameKey(name))) {
+    return `“${name}” already comes from a dictionary or a known recording. Give this ${box.use} another name.`;
+  }
+  return box.use === "example" ? optionObjection(name) : objection(name);
 }
 
 /** The verb and options of a command, its output's name, the label `file` that it reads, and any `problem`. */
@@ -30,20 +38,20 @@ function separating() {
   const sources = [...new Set(examples.map(nameOf))].map((name) => {
     return `--example ${shellQuoted(`${name}=${rangesOf(examples.filter((box) => nameOf(box) === name))}`)}`;
   });
-  const options = [...carried(hasSources), ...sources, file && `--guide ${file.name}`, state.findsEvents && data.shell?.events];
-  const problem = [...examples.map(nameOf).map(optionObjection), ...labels.map(nameOf).map(objection)].find(Boolean);
+  const options = [...wordsOf(carried(hasSources)), ...sources, file && `--guide ${file.name}`, state.findsEvents && data.shell?.events];
+  const problem = [...examples, ...labels].map((box) => boxObjection(box, hasSources)).find(Boolean) ?? pipeObjection(carried(hasSources));
   return { verb: "separate", options: [...options, "--report"], output: "sources", file, problem };
 }
 
 function denoising() {
   const [noises, repairs] = [boxesFor("noise"), boxesFor("repair")];
-  const options = [...carried(data.shell?.verb === "denoise"), ...(noises.length ? [`--noise ${rangesOf(noises)}`] : [])];
+  const options = [...wordsOf(carried(data.shell?.verb === "denoise")), ...(noises.length ? [`--noise ${rangesOf(noises)}`] : [])];
   if (!repairs.length) return { verb: "denoise", options: [...options, "--report"], output: "denoised" };
   // Only labels have a band. And with no example of the noise, they are what says what is to go.
   const needsLabels = repairs.some(hasBand) || !options.some((words) => words.startsWith("--noise "));
   const file = needsLabels ? labelFile(repairs.map((box) => ({ ...box, name: "noise" }))) : null;
   options.push(file ? `--guide ${file.name}` : `--during ${rangesOf(repairs)}`);
-  return { verb: "denoise", options, output: "repaired", isOneFile: true, file };
+  return { verb: "denoise", options, output: "repaired", isRepair: true, file };
 }
 
 function download({ name, text }) {
@@ -51,8 +59,9 @@ function download({ name, text }) {
   make("a", { href, download: name }).click();
 }
 
-function showPointing(panel, boxes, { verb, options, output, isOneFile, file, problem }) {
-  const command = data.shell && withOutput([verb, data.shell.input, ...options.filter(Boolean)], output, isOneFile);
+function showPointing(panel, boxes, { verb, options, output, isRepair, file, problem }) {
+  const words = [verb, data.shell?.input, ...options.filter(Boolean)];
+  const command = data.shell && withOutput(words, output, isRepair, isRepair ? EXACT : data.shell);
   panel.hidden = !boxes.length;
   showCommand(panel, problem ?? command ?? "The input came through a pipe, so no command can read it again.");
   Object.assign($(".save", panel), { hidden: !file, disabled: Boolean(problem), onclick: () => download(file) });
