@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import shlex
 import shutil
 import subprocess
@@ -131,7 +132,6 @@ def test_a_cut_off_file_says_how_much_it_held(plca, tmp_path, loop):
         ("separate loop.wav -k 4 -k 5", "given twice"),
         ("separate loop.wav -k 0", "from 1 to"),
         ("separate loop.wav -k 201", "200 stems"),
-        ("separate loop.wav -k many", "integer"),
         ("separate loop.wav -k 4 --example a=0-1", "do not go together"),
         ("separate loop.wav --percussive --sources 2", "do not go together"),
         ("separate loop.wav -k 2 --sources 3", "too few"),
@@ -148,15 +148,26 @@ def test_a_cut_off_file_says_how_much_it_held(plca, tmp_path, loop):
         ("denoise loop.wav --max-reduction -3", "out of range"),
         ("denoise loop.wav -o clean.wav --report", "give -o a folder"),
         ("denoise loop.wav -o clean.ogg", "does not write this format"),
+        ("denoise loop.wav -o - --json", "-o -"),
+        ("denoise loop.wav -o clean.mp3 --format wav", "contradicts"),
+        ("denoise loop.wav --threshold 0", "add --events"),
+        ("debleed loop.wav -", "the only input"),
+        ("debleed loop.wav other.wav -o clean.wav", "give -o a folder"),
         ("learn-dict loop.wav -o -", "stdout"),
         ("learn-dict 0-1 -o x.npz", "FILE@RANGE"),
         ("learn-dict loop.wav -o rest.npz", "left over"),
     ],
 )
-def test_wrong_usage_is_one_line_and_writes_nothing(plca, tmp_path, loop, line, message):
-    result = plca(*line.split(), status=2)
-    assert message in result.stderr and result.stderr.count("\n") == 1
+def test_wrong_usage_is_refused_and_writes_nothing(typed, tmp_path, loop, line, message):
+    with pytest.raises(plca_cli.UsageError, match=re.escape(message)):
+        typed(line)
     assert [path.name for path in tmp_path.iterdir()] == ["loop.wav"]
+
+
+@pytest.mark.parametrize("k, message", [("many", "integer"), ("0", "from 1 to")])
+def test_wrong_usage_is_one_line_whether_click_finds_it_or_plca(plca, k, message):
+    result = plca("separate", "loop.wav", "-k", k, status=2)
+    assert message in result.stderr and result.stderr.count("\n") == 1
 
 
 @pytest.mark.parametrize(

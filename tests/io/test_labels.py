@@ -138,8 +138,8 @@ def test_a_raven_selection_counts_once_with_its_frequencies(parse):
 
 
 def test_plcas_own_events_are_labels(tmp_path):
-    write_events(tmp_path / "events.csv", "a;b.wav", [Event("-ish", 1, 2, 0.9, 300, 900)])
-    assert read_labels(tmp_path / "events.csv") == [Label("-ish", 1, 2, 300, 900)]
+    write_events(tmp_path / "events.csv", "a;b.wav", [Event("-ish;=x", 1, 2, 0.9, 300, 900)])
+    assert read_labels(tmp_path / "events.csv") == [Label("-ish;=x", 1, 2, 300, 900)]
 
 
 def test_point_markers_are_passed_over_with_one_note(parse, caplog):
