@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import resample_poly
 
 from plca_cli.analysis.piece import Piece
 from plca_cli.analysis.timeline import Timeline
@@ -67,6 +68,12 @@ def test_character(analysis):
     hits, syllables = NOISE * np.exp(-(TIME % 0.5) / 0.05), tone(220) * (TIME % 0.5 < 0.2)
     found = [described(sound, analysis=analysis)["character"] for sound in (CLICKS, hits, tone(440), NOISE, syllables)]
     assert found == ["percussive"] * 2 + ["sustained"] * 3
+
+
+@ANALYSES
+def test_real_speech_is_not_percussive(examples, analysis):
+    voice, rate = soundfile.read(examples / "talk-stems/low.flac")
+    assert described(resample_poly(voice, RATE, rate), analysis=analysis)["character"] == "sustained"
 
 
 def test_range_leaves_out_a_twentieth_at_each_end():

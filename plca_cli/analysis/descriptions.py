@@ -13,7 +13,7 @@ PITCHED_SHARE = 0.7  # of the energy, in the partials of one note
 FUNDAMENTAL_SHARE = 0.02  # in its first partial: without one, a chord would pass for a low note
 PARTIAL_SKIRT = 0.12  # the energy just beside a partial, against that in it; noise has 0.67
 PARTIALS, MISTUNING = 16, 0.025
-BRIEF, STEADY, TONAL = 0.15, 0.5, 0.18  # shares of the energy; see `character`
+BRIEF, STEADY, TONAL = 0.15, 0.5, 0.12  # shares of the energy; see `character`
 ACTIVE_DB = 20  # below the stem's own loud moments
 SHORTEST_PAUSE, MOST_STRETCHES = 1.0, 50
 
