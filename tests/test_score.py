@@ -238,7 +238,7 @@ def test_the_same_bytes_on_any_threads_and_at_any_level(separate):
 def test_a_fitted_score_serves_its_own_recording_alone(examples):
     fitted = plca_cli.fit(examples / "trio.flac", score=examples / "trio.mid")
     assert fitted.events()[0].pitch == "F5" and fitted.activations.shape[0] == fitted.spectra.shape[1]
-    with pytest.raises(PlcaError, match="aligned to the fitted recording"):
+    with pytest.raises(PlcaError, match="fitted recording alone"):
         fitted.stems(examples / "trio.flac")
     with pytest.raises(PlcaError, match="path of a MIDI file"):
         plca_cli.separate(examples / "trio.flac", score=[60, 62])
