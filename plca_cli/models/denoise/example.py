@@ -45,14 +45,14 @@ class NoiseExample:
     def of(cls, grid: Grid, magnitudes: np.ndarray, random: np.random.Generator) -> Self:
         """From frames by bands, not all silent."""
         magnitudes = magnitudes[magnitudes.any(1)]
-        rms = np.sqrt(np.square(magnitudes, dtype=np.float64).mean(0)).astype(np.float32)
+        rms = band_levels(magnitudes)
         level = rms.max()
         shapes = magnitudes / level + DEPTH
         ranks = [int(quantile * len(shapes)) for quantile in QUANTILES]
         shapes, quantiles = shapes[:: len(shapes) // MOST_FRAMES + 1], np.sort(shapes.T).T[ranks] * level
         steps = np.abs(np.diff(shapes, append=shapes[:, -1:])).sum(0)
         peakiness = steps / (shapes + np.roll(shapes, -1, 1)).sum(0)
-        return cls(_atoms(grid, shapes, random), rms + DEPTH * level, quantiles, peakiness)
+        return cls(_atoms(grid, shapes, random), rms, quantiles, peakiness)
 
     @property
     def median(self) -> np.ndarray:
@@ -65,6 +65,12 @@ class NoiseExample:
         return NoiseExample(
             np.vstack([self.atoms, other.atoms]), rms, np.hypot(self.quantiles, other.quantiles), peakiness
         )
+
+
+def band_levels(magnitudes: np.ndarray) -> np.ndarray:
+    """The RMS of each band, over the frames that are not silent."""
+    rms = np.sqrt(np.square(magnitudes[magnitudes.any(1)], dtype=np.float64).mean(0)).astype(np.float32)
+    return rms + DEPTH * rms.max()
 
 
 def quanta(grid: Grid, magnitudes: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from ...dsp.grid import Grid
 from ...settings import Settings
 from ..sample import Sample
-from .example import NoiseExample
+from .example import NoiseExample, band_levels
 from .hum import Hum, may_hum
 from .level import NoiseLevel
 from .second_opinion import SecondOpinion
@@ -33,9 +33,8 @@ def fit_denoiser(
         lowest = sample.measures[:, 1] + 1j * sample.measures[:, 2]
         hum = Hum.found(grid, lowest, sample.run_starts, None if beside_speech else np.sqrt(power))
     if pauses is not None and pauses.sum() >= FEWEST_PAUSE_FRAMES:
-        in_pauses = NoiseExample.of(grid, sample.magnitudes[pauses], random)
-        power = np.maximum(power, np.square(in_pauses.rms))
-        examples += [in_pauses] if is_auto else []
+        power = np.maximum(power, np.square(band_levels(sample.magnitudes[pauses])))
+        examples += [NoiseExample.of(grid, sample.magnitudes[pauses], random)] if is_auto else []
 
     example = sum(examples[1:], examples[0]) if examples else None
     level = NoiseLevel(power, np.square(example.quantiles[-1]) if example and pauses is None else None)

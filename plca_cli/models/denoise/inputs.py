@@ -26,8 +26,8 @@ class Inputs(NamedTuple):
     activations: np.ndarray  # of PLCA's atoms: the example's, then the generic ones
 
 
-def inputs(grid: Grid, magnitudes: np.ndarray, example: NoiseExample | None) -> Inputs:
-    """For `magnitudes`, frames by bands. With no example, all that would come from one is zero.
+def inputs(grid: Grid, magnitudes: np.ndarray, example: NoiseExample | None, rows: slice = slice(None)) -> Inputs:
+    """For these rows of `magnitudes`, frames by bands. With no example, all that would come from one is zero.
 
     0, 1  the mixture against its local level, as a logarithm and as a root
     2, 8  its rise over its local floor, and over its own RMS in a quarter of a second
@@ -36,14 +36,16 @@ def inputs(grid: Grid, magnitudes: np.ndarray, example: NoiseExample | None) -> 
 
     The profiles are a one, and the example's spectrum, peakiness and quantiles.
     """
-    maps = np.zeros((DENOISING.maps, *magnitudes.shape), np.float32)
-    profiles = np.zeros((DENOISING.profiles, grid.bands), np.float32)
     level = np.sqrt(running_mean(np.square(magnitudes) @ grid.widths, LEVEL_FRAMES))[:, None] + SILENCE
     relative = magnitudes / level + DEPTH
-    logs = np.log(relative)
+    floor = np.log(running_opening(running_mean(relative, STEADYING_FRAMES), FLOOR_FRAMES)[rows])
+    held = np.log(running_mean(np.square(relative), NOTE_FRAMES)[rows]) / 2
+    level, relative = level[rows], relative[rows]
+
+    maps = np.zeros((DENOISING.maps, *relative.shape), np.float32)
+    profiles, logs = np.zeros((DENOISING.profiles, grid.bands), np.float32), np.log(relative)
     maps[0], maps[1] = (logs + 5) / 2, 4 * np.sqrt(relative) - 0.5
-    maps[2] = _limited(logs - running_opening(np.log(running_mean(relative, STEADYING_FRAMES)), FLOOR_FRAMES))
-    maps[8] = np.maximum(logs - np.log(running_mean(np.square(relative), NOTE_FRAMES)) / 2 + 0.4, -3)
+    maps[2], maps[8] = _limited(logs - floor), np.maximum(logs - held + 0.4, -3)
 
     noise_atoms = example.atoms if example else np.zeros((0, grid.bands), np.float32)
     frames, atoms = Frames.of(quanta(grid, relative)), np.vstack([noise_atoms, generic_atoms(grid)])

@@ -26,12 +26,19 @@ class Heard(NamedTuple):
 def listen(
     grid: Grid, magnitudes: np.ndarray, example: NoiseExample | None, needed: np.ndarray, mask_power: float | None
 ) -> Heard:
-    """From the first frame that is `needed` to the last. The log-odds are scaled by `mask_power` / 2."""
+    """Over each run of frames that are `needed`. The log-odds are scaled by `mask_power` / 2."""
     frames, atoms = len(magnitudes), len(generic_atoms(grid)) + (len(example.atoms) if example else 0)
     heard = Heard(np.ones_like(magnitudes), np.full(frames, -np.inf), np.zeros((frames, atoms), np.float32))
-    if len(rows := np.flatnonzero(needed[CONTEXT:-CONTEXT])):
-        own, around = slice(rows[0] + CONTEXT, rows[-1] + 1 + CONTEXT), slice(rows[0], rows[-1] + 1 + 2 * CONTEXT)
-        maps, profiles, heard.activations[around] = shown.inputs(grid, magnitudes[around], example)
-        odds, heard.speech_odds[own] = trained_network(DENOISING)(maps[:, shown.CONTEXT : -shown.CONTEXT], profiles)
+    for own in _runs(CONTEXT + np.flatnonzero(needed[CONTEXT:-CONTEXT])):
+        around, reach = magnitudes[own.start - CONTEXT : own.stop + CONTEXT], DENOISING.reach
+        maps, profiles, activations = shown.inputs(grid, around, example, slice(shown.CONTEXT, -shown.CONTEXT))
+        odds, heard.speech_odds[own] = trained_network(DENOISING)(maps, profiles)
         heard.mask[own] = logistic(odds * np.float32((mask_power or 2) / 2))
+        heard.activations[own] = activations[reach:-reach]
     return heard
+
+
+def _runs(rows: np.ndarray) -> list[slice]:
+    """A gap that would cost less than two more margins is bridged."""
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) > CONTEXT) + 1)
+    return [slice(run[0], run[-1] + 1) for run in runs if len(run)]

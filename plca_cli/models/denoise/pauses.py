@@ -8,7 +8,7 @@ from ...native.threads import ordered_map
 from .floor import without_partials
 from .listening import CONTEXT, listen
 
-PART_FRAMES = 1000
+PART_FRAMES = 750  # a quarter of a whole sample, which shares out evenly among threads
 SURE_ODDS, SURE_SHARE = 3, 0.15  # a recording has speech if its log-odds pass the first in this share of the sample
 SPEECH_SHARE = 0.25  # with less, the pauses of a spoken introduction would make noise of the birds that it introduces
 LEFT_IN_PAUSE, SHORTEST_PAUSE = 0.1, 7  # the share of its energy that the mask leaves; in frames

@@ -31,16 +31,20 @@ class SecondOpinion:
         own = self._model.grid.transform
         return ((self._model.context + 2) * own.hop + own.window // 2) // grid.transform.hop + grid.transform.reach + 2
 
-    def mask(self, grid: Grid, spectrum: np.ndarray, first: int) -> np.ndarray:
-        """Of the wanted sound, for a spectrum on that grid. A cell's is the mean of those that it holds, by power."""
-        own, hop = self._model.grid, grid.transform.hop
+    def mask(self, grid: Grid, spectrum: np.ndarray, first: int, margin: int) -> np.ndarray:
+        """Of the wanted sound, for a spectrum on that grid. A cell's is the mean of those that it holds, by power.
+
+        The `margin` at each end is not needed, and what the rest does not depend on is left at zero.
+        """
+        own, hop, spare = self._model.grid, grid.transform.hop, margin - self.context(grid)
+        first, spectrum = first + spare, spectrum[spare : len(spectrum) - spare]
         start, fine = _analysed_again(grid, spectrum, first, own)
         powers = np.square(own.magnitudes(fine)) + np.float32(1e-30)
         both = np.array([self._model.estimate(fine, start).masks[1] * powers, powers])
         both = resampled(both, own.hz, grid.hz).swapaxes(1, 2)
         times = (start + np.arange(len(fine))) * own.transform.hop, (first + np.arange(len(spectrum))) * hop
         kept, whole = resampled(both, *times)
-        return (kept / whole).T
+        return np.pad((kept / whole).T, ((spare, spare), (0, 0)))
 
 
 def _analysed_again(grid: Grid, spectrum: np.ndarray, first: int, other: Grid) -> tuple[int, np.ndarray]:

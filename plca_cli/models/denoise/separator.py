@@ -51,7 +51,7 @@ class NetworkDenoiser(Denoiser):
         """Hum is subtracted first, and the mask works on what that leaves."""
         dehummed = self.hum.subtracted(spectrum, 1 - self._least_gain) if self.hum else spectrum
         magnitudes = self.grid.magnitudes(dehummed)
-        opinion = self._opinion.mask(self.grid, dehummed, first) if self._opinion else None
+        opinion = self._opinion.mask(self.grid, dehummed, first, self.context) if self._opinion else None
         mask, activations = self._mask(magnitudes, opinion)
         if not self.hum:
             masks = self._masks(mask)
