@@ -35,6 +35,20 @@ def test_a_late_stretch_reads_only_itself():
     assert stretch.info.frames_hint == 500 and ramp.read < 200_000
 
 
+@pytest.mark.parametrize(("room", "folder", "passes"), [(10**7, ".", 1), (10**6, ".", 2), (10**7, "missing", 2)])
+def test_a_recording_is_decoded_once_if_a_copy_can_be_kept(tmp_path, monkeypatch, room, folder, passes):
+    monkeypatch.setattr("plca_cli.pipeline.recordings.HELD_BYTES", 1000)
+    ramp = Counted(np.arange(600_000).reshape(-1, 2), 1000)
+    kept = Kept(ramp, folder=tmp_path / folder, room=room)
+    next(kept.blocks())  # a glance is no pass
+    ramp.read = 0
+    for start in 0, 7:
+        assert np.array_equal(np.concatenate([*kept.blocks(start)]).ravel(), np.arange(2 * start, 600_000))
+    assert round(ramp.read / 300_000) == passes
+    kept.discard()
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_stretch_has_a_sample_or_is_refused():
     ramp = ArrayRecording(np.arange(2000), 1000)
     assert [block.tolist() for block in Stretch.between(ramp, 1.0006, 1.0007).blocks()] == [[[1001]]]

@@ -5,8 +5,9 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, Protocol
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, Protocol
 
 import numpy as np
 
@@ -27,11 +28,14 @@ class Tape(Protocol):
 class Spool:
     """A tape to write on, from any thread. Its file has no name, so it goes with the process."""
 
-    def __init__(self, rate: int, channels: int, content: bytes = b"") -> None:
+    def __init__(
+        self, rate: int, channels: int, content: bytes = b"", *, held: int = HELD_BYTES, folder: Path | None = None
+    ) -> None:
         self.rate, self.channels, self.length = rate, channels, len(content) // (4 * channels)
-        self._file, self._lock = tempfile.SpooledTemporaryFile(HELD_BYTES, dir=_folder()), threading.Lock()  # noqa: SIM115
+        self._held, self._folder, self._lock = held, folder or _folder(), threading.Lock()
+        self._file = tempfile.SpooledTemporaryFile(held, dir=self._folder)  # noqa: SIM115
         self._file.write(content)
-        weakref.finalize(self, self._file.close)
+        self.close = weakref.finalize(self, _discard, self._file)
 
     def read(self, start: int, stop: int) -> np.ndarray:
         out = np.zeros((stop - start, self.channels), np.float32)
@@ -58,13 +62,13 @@ class Spool:
     def _at(self, sample: int) -> Iterator[None]:
         try:
             with self._lock:
-                if 4 * self.channels * sample > HELD_BYTES:  # or a gap would be filled in memory
+                if 4 * self.channels * sample > self._held:  # or a gap would be filled in memory
                     self._file.rollover()
                 self._file.seek(4 * self.channels * sample)
                 yield
         except OSError as error:
             cause = f"a temporary file cannot be kept here ({error.strerror})"
-            raise PlcaError(_folder(), cause, "free some space, or set TMPDIR to another folder") from None
+            raise PlcaError(self._folder, cause, "free some space, or set TMPDIR to another folder") from None
 
 
 class Stacked:
@@ -90,6 +94,11 @@ class Mixed:
         for tape in self._less:
             samples -= tape.read(start, stop)
         return samples
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # on a full disk, closing tries a failed write again
+        file.close()
 
 
 def _folder() -> str:

@@ -44,14 +44,15 @@ def writing(subject: object) -> Iterator[None]:
         raise PlcaError(subject, *WRITE_FAILURES.get(error.errno or 0, other)) from error
 
 
-def require_space(folder: Path, n_bytes: int) -> None:
-    """Refuse work whose output will not fit. `folder` need not exist yet."""
+def require_space(folder: Path, n_bytes: int) -> int:
+    """Refuse work whose output will not fit, or return the bytes left over. `folder` need not exist yet."""
     with writing(folder):
         absolute = folder.absolute()
         free = shutil.disk_usage(next(place for place in (absolute, *absolute.parents) if place.exists())).free
     if free < n_bytes:
         cause = f"the disk is too full: {n_bytes / 1e6:,.1f} MB are needed and {free / 1e6:,.1f} MB are free"
         raise PlcaError(folder, cause, MAKE_ROOM)
+    return free - n_bytes
 
 
 def sync(paths: Iterable[Path], seconds: float) -> None:

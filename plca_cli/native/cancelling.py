@@ -2,39 +2,42 @@
 
 import numpy as np
 
-from .arrays import dense
+from .arrays import aligned_zeros, dense
+from .fourier import ROWS
 from .loader import call
 from .signatures import check_indices
+
+SPARE_SLOTS = 16  # for the kernel's sums, and its overrun
 
 
 def add_correlations(
     source: np.ndarray, weighted: np.ndarray, weights: np.ndarray, past: int, gram: np.ndarray, cross: np.ndarray
 ) -> None:
     """Add Σ w s̄_k s_l to the upper half of `gram` (bins by taps by taps), and Σ s̄_k `weighted` to `cross`."""
-    call("cancelling.correlate", source, weighted, weights, past, _scratch(source, cross.shape[1], past), gram, cross)
+    frames, taps = weights.shape[1], cross.shape[1]
+    _check_past(past, taps)
+    if not source.dtype == weighted.dtype == np.complex64 or source.shape != weights.shape:
+        raise ValueError(f"weights of shape {weights.shape} need complex64 spectra like them")
+    work, shifted = aligned_zeros(2, 2 * (2 * frames + taps + SPARE_SLOTS) * ROWS)
+    scratch = np.ones(2 * frames, np.float32), np.empty((2, ROWS), np.int64), work, shifted
+    call(
+        "regression.correlate", source.view(np.float32), weighted.view(np.float32), weights, past, *scratch, gram, cross
+    )
 
 
 def posterior(gram: np.ndarray, cross: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The likeliest taps under a prior of these `variances`, and the share of each variance that remains."""
     filters, uncertainty, taps = np.empty_like(cross), np.empty(cross.shape, np.float32), cross.shape[1]
-    scratch = np.zeros((taps + 2, taps), np.complex128)
-    call(
-        "cancelling.posterior",
-        gram,
-        cross,
-        dense(np.sqrt(variances)),
-        scratch[2:],
-        scratch[0],
-        scratch[1],
-        filters,
-        uncertainty,
-    )
+    work = aligned_zeros(4 * (taps + 2) * (taps + 5) * ROWS).view(np.float64)
+    call("regression.posterior", gram, cross, dense(np.sqrt(variances)), work, filters, uncertainty)
     return filters, uncertainty
 
 
 def convolved(source: np.ndarray, filters: np.ndarray, past: int) -> np.ndarray:
     out = np.empty_like(source)
-    call("cancelling.convolve", source, filters, past, _scratch(source, filters.shape[1], past), out)
+    _check_past(past, filters.shape[1])
+    scratch = aligned_zeros(4, (source.shape[1] + filters.shape[1] + 64) // 16 * 16)
+    call("cancelling.convolve", source, filters, past, scratch, out)
     return out
 
 
@@ -71,7 +74,6 @@ def ringing(powers: np.ndarray, keep: float) -> np.ndarray:
     return out
 
 
-def _scratch(source: np.ndarray, taps: int, past: int) -> np.ndarray:
+def _check_past(past: int, taps: int) -> None:
     if not 0 <= past < taps:
         raise IndexError(f"`past` must be from 0 to {taps - 1}")
-    return np.zeros((5, -(-(source.shape[1] + 2 * taps + 8) // 16) * 16), np.float32)

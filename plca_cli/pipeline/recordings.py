@@ -3,15 +3,16 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, Self
 
 import numpy as np
 
 from .. import interrupts
+from ..dsp.tape import Spool, Tape
 from ..errors import PlcaError, UsageError
-from ..io.audio.decoder import skipping
 from ..io.audio.info import AudioInfo
 from ..io.audio.reader import AudioFile, AudioStream
 from ..io.disk import reading
@@ -20,7 +21,7 @@ from ..settings import MAX_CHANNELS, MAX_RATE, MAX_SAMPLE, MIN_RATE, check_numbe
 
 BLOCK_VALUES = 1 << 17
 DIGEST_BYTES = 1 << 23  # beside busy threads, each chunk waits its turn for the interpreter
-KEPT_BYTES = 128_000_000
+KEPT_BYTES, HELD_BYTES = 128_000_000, 16_000_000  # in memory: with no folder, and with one
 
 
 class Recording(Protocol):
@@ -128,29 +129,64 @@ class Stretch(Wrapper):
 
 @dataclass
 class Kept(Wrapper):
-    """Once it has been read through it comes from memory, if it is short enough."""
+    """Once it has been read through it comes from a copy, if there is room: in memory, and then in `folder`."""
 
     check_unchanged: Callable[[], None] = lambda: None
-    _blocks: list[np.ndarray] = field(default_factory=list)
+    folder: Path | None = None
+    room: int = KEPT_BYTES
+    _copy: Spool | None = None
+    _is_whole: bool = False
 
     def blocks(self, start: int = 0) -> Iterator[np.ndarray]:
-        if start or self._blocks:
-            yield from skipping(start, self._blocks) if self._blocks else self.whole.blocks(start)
-            self.check_unchanged()
-            return
-        kept, size = [], 0
+        if self._copy and self._is_whole:
+            yield from blocks_of(self._copy, start, self._copy.length)
+        else:
+            yield from self.whole.blocks(start) if start else self._copied()
+        self.check_unchanged()
+
+    def discard(self) -> None:
+        """Some systems show the copy in its folder until this."""
+        if self._copy:
+            self._copy.close()
+        self._copy, self._is_whole = None, False
+
+    def _copied(self) -> Iterator[np.ndarray]:
+        rate, channels = self.info.rate, self.info.channels
+        self.discard()
+        self._copy = copy = Spool(rate, channels, held=HELD_BYTES if self.folder else self.room, folder=self.folder)
         for block in self.whole.blocks():
-            size += block.nbytes
-            kept.append(block)
-            if size > KEPT_BYTES:
-                kept.clear()
+            if copy is self._copy and not _added(copy, block, self.room):
+                self.discard()
             yield block
-        self._blocks = kept
+        self._is_whole |= copy is self._copy
+
+
+def _added(copy: Spool, block: np.ndarray, room: int) -> bool:
+    with suppress(PlcaError):  # it can be decoded again
+        if 4 * copy.channels * (copy.length + len(block)) <= room:
+            copy.add(copy.length, block)
+            return True
+    return False
+
+
+def blocks_of(tape: Tape, start: int, stop: int) -> Iterator[np.ndarray]:
+    size = BLOCK_VALUES // tape.channels
+    return (tape.read(first, min(first + size, stop)) for first in range(start, stop, size))
 
 
 def for_two_passes(file: AudioFile) -> Recording:
     """Decoding is worth saving; reading plain samples is not."""
     return Kept(file, file.check_unchanged) if file.compressed else file
+
+
+@contextmanager
+def kept_in(folder: Path, file: AudioFile, room: int) -> Iterator[Recording]:
+    """The same for a recording of any length, on a disk that can spare so many bytes."""
+    kept = Kept(file, file.check_unchanged, folder, room)
+    try:
+        yield kept if file.compressed else file
+    finally:
+        kept.discard()
 
 
 def file_digest(path: Path) -> str:

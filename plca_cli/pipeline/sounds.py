@@ -11,7 +11,6 @@ from pathlib import Path
 
 from ..errors import PlcaError, UsageError
 from ..io.audio.reader import AudioFile, find_audio
-from ..io.formats.dictionary import Dictionary
 from .sources import AUTO_NOISE, Sound, Source
 
 TIME = r"(?:\d+:){0,2}(?:\d+\.?\d*|\.\d+)"
@@ -44,6 +43,8 @@ class SoundFinder:
         return [Sound(recording, start, end) for recording in map(self._open, paths) for start, end in ranges]
 
     def stored(self, path: Path) -> Source:
+        from ..io.formats.dictionary import Dictionary
+
         self.files.append(path)
         dictionary = Dictionary.load(path)
         return Source(dictionary.name, dictionary)

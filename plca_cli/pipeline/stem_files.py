@@ -62,7 +62,7 @@ class StemFiles:
         return facts | ({"gain_is_local": True} if self._gain != 1 and self._fades else {})
 
 
-def require_room(folder: Path, stems: int, info: AudioInfo, output: Output) -> None:
-    """Refuse now what would fill the disk later."""
+def require_room(folder: Path, stems: int, info: AudioInfo, output: Output) -> int:
+    """Refuse now what would fill the disk later. Returns the bytes that will be left."""
     converting = stems > 0 and output.bits != "float"
-    require_space(folder, (info.frames_hint or 0) * info.channels * 4 * (stems + converting))
+    return require_space(folder, (info.frames_hint or 0) * info.channels * 4 * (stems + converting))

@@ -9,7 +9,7 @@ from ..dsp.tape import Spool, Tape
 from ..io.audio.info import AudioInfo
 from ..models.reference.blocks import Reached
 from .progress import Watched
-from .recordings import BLOCK_VALUES, Recording, Wrapper
+from .recordings import Recording, Wrapper, blocks_of
 
 
 def spooled(recording: Recording, groups: Sequence[slice] = (slice(None),)) -> list[Spool]:
@@ -41,6 +41,4 @@ class Taped(Wrapper):
         return replace(self.whole.info, frames_hint=self.length)
 
     def blocks(self, start: int = 0) -> Iterator[np.ndarray]:
-        size = BLOCK_VALUES // self.tape.channels
-        for first in range(start, self.length, size):
-            yield self.tape.read(first, min(first + size, self.length))
+        return blocks_of(self.tape, start, self.length)

@@ -19,7 +19,7 @@ from ..names import file_name
 from ..native.threads import meanwhile
 from ..settings import CLIPS_FOLDER, EVENT_FILES, Output
 from .progress import Progress, unwatched
-from .recordings import Recording, file_digest, for_two_passes
+from .recordings import Recording, file_digest, kept_in
 from .remix import Remix, Wanted
 from .request import Request
 from .resume import clip_facts, earlier_result, fingerprint, still_to_do
@@ -38,7 +38,7 @@ def separate_file(path: Path, name: str, target: Path, request: Request, progres
     check_format(recording.info, output.format, output.bits)
     if output.one_file:
         with result_file(target, force=output.force, inputs=inputs) as draft:
-            record, _ = _write_stems(recording, request, {request.wanted[0]: draft}, target, [], progress)
+            record, _ = _write_stems(recording, request, {request.wanted[0]: draft}, target, draft.parent, [], progress)
         return record | {"folder": str(target.parent), "up_to_date": False}
     with (
         ResultFolder(target, force=output.force, inputs=inputs) as folder,
@@ -62,7 +62,7 @@ def _fill_folder(
 
     paths = {number: folder.staging / name for number, name in stems.items()}
     starts = [*_extras(recording, request, output, folder)]
-    record, extras = _write_stems(recording, request, paths, folder.path, starts, progress)
+    record, extras = _write_stems(recording, request, paths, folder.path, folder.staging, starts, progress)
     record["input"]["sha256"], record["fingerprint"] = digest(), fingerprint(digest(), request)
     recording.check_unchanged()  # so that is the digest of what was separated
     if earlier:
@@ -95,13 +95,17 @@ def _write_stems(
     request: Request,
     paths: dict[Wanted, Path],
     target: Path,
+    staging: Path,
     extras: Sequence[Callable[[Separator], ExtraFiles]],
     progress: Progress,
 ) -> tuple[Record, list[ExtraFiles]]:
     output, info = request.output, recording.info
-    require_room(target, len(paths), info, output)
-    with StemFiles(list(paths.values()), info, output, _lowerable(request, info)) as files:
-        record, gathered = run(for_two_passes(recording), request, list(paths), files.write, extras, progress)
+    spare = require_room(target, len(paths), info, output)
+    with (
+        StemFiles(list(paths.values()), info, output, _lowerable(request, info)) as files,
+        kept_in(staging, recording, spare // (len(paths) + 4)) as kept,  # the stems fit even if its length was a guess
+    ):
+        record, gathered = run(kept, request, list(paths), files.write, extras, progress)
     is_rounded = recording.wide_bits and output.bits == "float" and request.spans(info.rate)
     for one, path in paths.items():
         if is_rounded and (isinstance(one, Remix) or one == request.kept):

@@ -16,7 +16,7 @@ from numba.core import cgutils
 
 from .vectors import LANES, generated, splat
 
-VECTOR = ir.VectorType(ir.FloatType(), LANES)
+VECTOR, DOUBLE = ir.VectorType(ir.FloatType(), LANES), ir.DoubleType()
 AHEAD = 48  # values
 
 
@@ -61,6 +61,7 @@ class Memory:
 
     def __init__(self, builder: Any, data: Any) -> None:
         self.builder, self._data = builder, data
+        self._vector = ir.VectorType(DOUBLE, LANES) if data.type.pointee == DOUBLE else VECTOR
 
     def load(self, index: Any) -> Any:
         return self.builder.load(self._vector_at(index), align=4)
@@ -99,10 +100,10 @@ class Memory:
         return first, self.builder.add(first, number.type(size))
 
     def _vector_at(self, index: Any) -> Any:
-        return self.builder.bitcast(self.builder.gep(self._data, [index]), VECTOR.as_pointer())
+        return self.builder.bitcast(self.builder.gep(self._data, [index]), self._vector.as_pointer())
 
 
-def _emitter(emit: Callable[..., None], *kinds: Any) -> Any:
+def emitter(emit: Callable[..., None], *kinds: Any) -> Any:
     """What an intrinsic returns. `emit` gets the builder, then arrays as `Memory` and scalars as they are."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -127,7 +128,7 @@ def fill(typing: Any, out: Any, start: Any, stop: Any, real: Any, imag: Any) -> 
         with cgutils.for_range_slice(builder, start, stop, start.type(LANES // 2)) as (index, _):
             out.store(index, pairs)
 
-    return _emitter(emit, out, start, stop, real, imag)
+    return emitter(emit, out, start, stop, real, imag)
 
 
 @generated
@@ -143,7 +144,7 @@ def gather(typing: Any, work: Any, source: Any, starts: Any, column: Any, weight
             at = builder.add(column, column.type(offset))
             work.store(builder.mul(at, at.type(LANES)), builder.fmul(vector, weights.scalar(at)))
 
-    return _emitter(emit, work, source, starts, column, weights)
+    return emitter(emit, work, source, starts, column, weights)
 
 
 @generated
@@ -159,7 +160,7 @@ def scatter(typing: Any, work: Any, out: Any, starts: Any, column: Any, slots: A
             out.store(place, row)
             out.fetch_ahead(place)
 
-    return _emitter(emit, work, out, starts, column, slots)
+    return emitter(emit, work, out, starts, column, slots)
 
 
 @generated
@@ -169,7 +170,7 @@ def scale(typing: Any, work: Any, slot: Any, gains: Any, number: Any) -> Any:
     def emit(builder: Any, work: Memory, slot: Any, gains: Memory, number: Any) -> None:
         work[slot] = work[slot].scaled(gains.load(builder.mul(number, number.type(LANES))))
 
-    return _emitter(emit, work, slot, gains, number)
+    return emitter(emit, work, slot, gains, number)
 
 
 @generated
@@ -183,7 +184,7 @@ def butterflies(typing: Any, work: Any, radix: Any, first: Any, apart: Any, root
             for q, term in enumerate(_dft([work[slot] for slot in slots])):
                 work[slots[q]] = term * roots.pair(builder.mul(turn, turn.type(q))) if q else term
 
-    return _emitter(emit, work, radix, first, apart, roots, step) if isinstance(radix, types.Literal) else None
+    return emitter(emit, work, radix, first, apart, roots, step) if isinstance(radix, types.Literal) else None
 
 
 @generated
@@ -195,7 +196,7 @@ def untangle(typing: Any, work: Any, low: Any, high: Any, turns: Any, number: An
         total, turned = a + b, (a - b) * turns.pair(number)
         work[low], work[high] = total + turned, (total - turned).conjugate()
 
-    return _emitter(emit, work, low, high, turns, number)
+    return emitter(emit, work, low, high, turns, number)
 
 
 def _dft(x: list[Complex]) -> list[Complex]:
