@@ -11,6 +11,7 @@ import time
 import numpy as np
 import pytest
 import soundfile as sf
+from test_batch import started
 
 from plca_cli.settings import EVENT_FILES
 
@@ -119,8 +120,7 @@ def test_a_disk_that_fills_loses_nothing(plca, done):
 def test_a_run_cut_short_loses_nothing(plca, tmp_path, done, stop, status):
     before = contents(done)
     sf.write(tmp_path / "loop.wav", np.random.default_rng(0).standard_normal(8000 * 900) / 9, 8000)
-    command = [sys.executable, "-m", "plca_cli", "separate", "loop.wav", "-k", "40", "-f"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as run:
+    with started(tmp_path, "separate", "loop.wav", "-k", 40, "-f", text=False) as run:
         while run.poll() is None and not any(path.stat().st_size for path in done.glob(".*/*/component-40.wav")):
             time.sleep(0.005)
         run.send_signal(stop)
