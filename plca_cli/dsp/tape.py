@@ -32,7 +32,7 @@ class Spool:
         self, rate: int, channels: int, content: bytes = b"", *, held: int = HELD_BYTES, folder: Path | None = None
     ) -> None:
         self.rate, self.channels, self.length = rate, channels, len(content) // (4 * channels)
-        self._held, self._folder, self._lock = held, folder or _folder(), threading.Lock()
+        self._held, self._folder, self._lock = held, str(folder or _folder()), threading.Lock()
         self._file = tempfile.SpooledTemporaryFile(held, dir=self._folder)  # noqa: SIM115
         self._file.write(content)
         self.close = weakref.finalize(self, _discard, self._file)

@@ -58,7 +58,8 @@ class Fourier:
         out: np.ndarray,
     ) -> None:
         """Add the frames of a spectrum, windowed, to `out` (samples by channels), the first at sample `first`."""
-        spectrum, mask, bands = source if isinstance(source, Masked) else self._unmasked(source)
+        source = source if isinstance(source, Masked) else self._unmasked(source)
+        spectrum, mask, bands = source.spectrum, source.mask, source.bands
         (count, channels, bins), size = spectrum.shape, self._size
         if not bins == len(bands.of_bin) == size // 2 + 1 or mask.shape[1] != bands.of_bin[-1] + 1:
             raise ValueError(f"there are {size // 2 + 1} bins, not {bins} under a mask of shape {mask.shape}")

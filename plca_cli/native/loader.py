@@ -72,7 +72,8 @@ def _library(modules: tuple[str, ...]) -> Library:
 
 
 def _mapped(modules: tuple[str, ...]) -> Library:
-    engine, signatures = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine()), {}
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    signatures: dict[str, Signature] = {}
     for declarations, code in marshal.loads(cached(modules, lambda: _compiled(modules))):
         signatures |= {name: Signature(name, declared) for name, declared in declarations.items()}
         engine.add_object_file(llvm.ObjectFileRef.from_data(code))

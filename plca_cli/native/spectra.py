@@ -1,6 +1,6 @@
 """Between complex spectra (frames by channels by bins) and bands. Band `b` is bins `edges[b : b + 2]`."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -52,7 +52,8 @@ class Bands:
         return np.empty(spectrum.shape, np.complex64), np.empty((2, self._bins + 8), np.complex64)
 
 
-class Masked(NamedTuple):
+@dataclass
+class Masked:
     """A spectrum times a mask, frames by bands. The inverse transform multiplies them as it goes."""
 
     spectrum: np.ndarray

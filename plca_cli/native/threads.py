@@ -56,7 +56,7 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], most: int
         wait([future for future in pending if not future.cancel()])
 
 
-def in_shares(work: Callable[..., None], *arguments: Sequence[Any]) -> None:
+def in_shares(work: Callable[..., object], *arguments: Sequence[Any]) -> None:
     """Like `map`, for brief jobs with no result: each thread is handed its share of them at once."""
     jobs = list(zip(*arguments, strict=True))
     count = min(available(), len(jobs))
