@@ -36,10 +36,17 @@ masked = grid.masking(spectrum, np.random.default_rng(0).random((len(spectrum), 
 V = np.abs(grid.transform.inverse(tile, masked)).reshape(60, 300)
 print(plca_cli.decompose(V, 61, solver="em", iterations=9).log_likelihood[-1])
 """
+BRIEF = """
+import logging, numpy as np
+logging.basicConfig(level="INFO")
+from plca_cli.native import filters, loader
+loader.COMMON = "spectra", "filters"  # quick to compile, and enough for two processes
+print(filters.smoothed(np.arange(9), np.ones(3)).sum())
+"""
 
 
-def answer(folder, **environment):
-    command, environment = [sys.executable, "-c", ANSWER], os.environ | environment
+def answer(folder, program=ANSWER, **environment):
+    command, environment = [sys.executable, "-c", program], os.environ | environment
     result = subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True, check=True)
     return float(result.stdout), "Compiling" in result.stderr
 
@@ -47,24 +54,23 @@ def answer(folder, **environment):
 def test_first_runs_at_once_then_a_warm_and_a_damaged_cache(tmp_path):
     cache = str(tmp_path / "cache")
     with ThreadPoolExecutor(3) as pool:
-        runs = pool.map(lambda _: answer(tmp_path, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache), range(3))
+        runs = pool.map(lambda _: answer(tmp_path, BRIEF, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache), range(3))
     values, compiled = zip(*runs, strict=True)
-    assert len(set(values)) == 1 and any(compiled)
-    assert answer(tmp_path, NUMBA_CACHE_DIR=cache) == (values[0], False)
+    assert set(values) == {108} and any(compiled)
+    assert answer(tmp_path, BRIEF, NUMBA_CACHE_DIR=cache) == (values[0], False)
 
     (kept,) = Path(cache).glob("kernels-*")
     kept.write_bytes(kept.read_bytes()[:-50])
-    assert answer(tmp_path, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache) == (values[0], True)
-    assert answer(tmp_path, NUMBA_CACHE_DIR=cache) == (values[0], False)
+    assert answer(tmp_path, BRIEF, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache) == (values[0], True)
+    assert answer(tmp_path, BRIEF, NUMBA_CACHE_DIR=cache) == (values[0], False)
 
 
 def test_runs_with_nowhere_to_keep_a_cache(tmp_path):
     """Files stand where the cache folders would go, which stops root too."""
-    expected = answer(tmp_path)[0]
     shutil.copytree(Path(plca_cli.__file__).parent, tmp_path / "plca_cli", ignore=shutil.ignore_patterns("__pycache__"))
     blocked = tmp_path / "plca_cli" / "native" / "__pycache__"
     blocked.touch()
-    assert answer(tmp_path, NUMBA_CACHE_DIR="", HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == (expected, True)
+    assert answer(tmp_path, BRIEF, NUMBA_CACHE_DIR="", HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == (108, True)
 
 
 def test_a_processor_with_only_the_baseline_instructions_agrees(tmp_path):
