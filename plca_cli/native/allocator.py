@@ -3,9 +3,12 @@
 import ctypes
 import sys
 
+import numpy as np
+
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 KEPT_BYTES = 128 << 20
 LARGEST_REUSED_BYTES = 32 << 20  # the most that glibc accepts
+HUGE_BLOCKS, HUGE_BYTES = 4, 30 << 20  # each is reused, and together they are kept
 
 
 def keep_freed_memory() -> None:
@@ -14,3 +17,5 @@ def keep_freed_memory() -> None:
         mallopt(M_TRIM_THRESHOLD, KEPT_BYTES)
         mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED_BYTES)
         mallopt(M_ARENA_MAX, 1)  # or each thread would keep a heap of its own
+        # NumPy asks for huge pages under a large array. Dropped untouched, these leave the heap so marked, at no cost.
+        [np.empty(HUGE_BYTES, np.uint8) for _ in range(HUGE_BLOCKS)]
