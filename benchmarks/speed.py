@@ -32,7 +32,7 @@ def show_floor(name, ours, song, stems):
 
 
 def plca(*arguments, **options):
-    return steady(*PLCA, *arguments, seconds=4, **options).seconds
+    return steady(*PLCA, *arguments, seconds=3, **options).seconds
 
 
 def separate(*arguments):
@@ -78,7 +78,7 @@ def dictionaries(material):
 
 def pipe(material):
     song, one = material.write("song.wav", 180), (*learned(material)[1], "--no-rest", "--only", "a.wav")
-    piped = steady("sh", "-c", 'cat | "$@"', "sh", *PLCA, "separate", "-", *one, "-o", "-", stdin=song, seconds=4)
+    piped = steady("sh", "-c", 'cat | "$@"', "sh", *PLCA, "separate", "-", *one, "-o", "-", stdin=song, seconds=3)
     show(
         "a live pipe, `-d -d --no-rest`, 180 s",
         piped.seconds,
@@ -90,7 +90,7 @@ def pipe(material):
 def denoise(material):
     talk, noise = material.write("talk.wav", 600, 48000, 1), material.write("noise.wav", 4, 48000, 1)
     ours = plca("denoise", talk, "--noise", noise, "-o", "out/stems")
-    peer = measure(*SCRIPTS, "noisereduce", talk, noise, repeats=2).seconds
+    peer = measure(*SCRIPTS, "noisereduce", talk, noise).seconds
     show("`denoise`, 10 minutes of 48 kHz mono", ours, peer, "noisereduce")
 
 

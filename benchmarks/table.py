@@ -2,8 +2,8 @@
 
 python -m benchmarks.table AUDIO [INPUT...]
 
-The floor is starting Python, decoding the input and writing as many float samples. Peers run on two inputs only, since
-they would need many gigabytes for the hour.
+The floor is starting Python, decoding the input and writing as many float samples. Peers run on the short input;
+`speed.py` has them on a song.
 """
 
 import functools
@@ -23,13 +23,13 @@ EVERY = (
 )
 INPUTS = {  # seconds, rate, channels, and the rows to run
     "3s-16k-mono.wav": (3, 16000, 1, EVERY),
-    "3min-48k-stereo.wav": (180, 48000, 2, (*EVERY, "k=2", "k=32")),
+    "3min-48k-stereo.wav": (180, 48000, 2, (*EVERY, "k=32")),
     "3min-48k-stereo.mp3": (180, 48000, 2, ("blind",)),
     "3min-48k-stereo.m4a": (180, 48000, 2, ("blind",)),
     "3min-96k-5.1.wav": (180, 96000, 6, ("blind", "dictionaries", "denoise")),
     "1h-16k-mono.wav": (3600, 16000, 1, ("blind", "dictionaries", "denoise", "events", "learn-dict")),
 }
-WITH_PEERS = ("3s-16k-mono.wav", "3min-48k-stereo.wav")
+WITH_PEERS = ("3s-16k-mono.wav",)
 
 
 def rows(name, seconds):
@@ -58,7 +58,7 @@ def rows(name, seconds):
     }
     table |= {format: ((*separate, "-k", 2, "--format", format), 2, None) for format in ("flac", "mp3")}
     table |= {f"{call}()": ((*SCRIPTS, "api", name, call), 0, None) for call in CALLS}
-    return table | {f"k={k}": ((*separate, "-k", k), k, None) for k in (2, 32)}
+    return table | {"k=32": ((*separate, "-k", 32), 32, None)}
 
 
 def prepare(material, name, seconds, rate, channels, wanted):

@@ -25,7 +25,7 @@ HERE = Path(__file__).resolve().parent
 PLCA = (sys.executable, "-m", "plca_cli")
 RECIPE = (sys.executable, HERE / "recipe.py")
 SCRIPTS = (sys.executable, HERE / "scripts.py")
-STEADY_SECONDS, MOST_RUNS = 2, 7
+STEADY_SECONDS, MOST_RUNS = 2, 5
 
 # A child starts with its parent's peak memory on record, so a small process does the measuring.
 MEASURE = """
