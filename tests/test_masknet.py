@@ -154,11 +154,10 @@ def test_the_largest_product_does_not_overflow():
 def test_a_mixture_and_its_features_are_their_formulas():
     random = np.random.default_rng(0)
     pool, picks, gains = random.random((9, 6), "f4"), random.integers(9, size=(5, 2, 3)), random.random((5, 2), "f4")
-    before, middle, after = np.moveaxis(pool[picks] * gains[..., None, None], 2, 0)
-    stacks, parts = mixed(pool, picks, gains)
-    np.testing.assert_allclose(parts, middle[..., :4])
-    np.testing.assert_allclose(stacks, np.dstack([parts, before[..., 4:], after[..., 4:]]).sum(1), rtol=1e-6)
-    roots, (shares, offsets, scales) = stacks**0.25, random.random((3, 8), "f4")
+    frames, (stacks, parts) = pool[picks] * gains[..., None, None], mixed(pool, picks, gains)
+    np.testing.assert_allclose(parts, frames[:, :, 1])
+    np.testing.assert_allclose(stacks, frames.sum(1).reshape(5, 18), rtol=1e-6)
+    roots, (shares, offsets, scales) = stacks**0.25, random.random((3, 18), "f4")
     expected = np.log2(roots / (roots @ shares)[:, None] + 0.3) * scales + offsets
     np.testing.assert_allclose(compressed(stacks, shares, offsets, scales), expected, atol=1e-5)
 

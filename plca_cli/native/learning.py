@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .arrays import aligned_empty
+from .arrays import aligned_empty, aligned_zeros
 from .loader import call
 from .signatures import check_indices
 from .words import LARGEST_SUM, STRIP, WIDTH, packed_rows
@@ -27,16 +27,15 @@ def product(left: np.ndarray, right: np.ndarray, out: np.ndarray, signs: np.ndar
 
 
 def mixed(pool: np.ndarray, picks: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The stacks of mixtures, and each source's part of their middle frames, from mixtures by sources by three rows.
+    """Mixtures' stacks, a row each, and each source's part of their middle frames.
 
-    A row of `pool` is a frame's bands, and then half as many coarse ones. A stack is the bands of its middle frame,
-    then the coarse ones of the frames before and after.
+    `picks` are mixtures by sources by the rows of `pool` in a stack, and `gains` are mixtures by sources.
     """
     check_indices("picks", picks, len(pool))
-    bands = pool.shape[1] // 3 * 2
-    stacks, parts = aligned_empty(len(picks), 2 * bands), aligned_empty(*gains.shape, bands)
+    (count, sources, span), bands = picks.shape, pool.shape[1]
+    stacks, parts = aligned_zeros(count, span, bands), aligned_empty(count, sources, bands)
     call("learning.mix", pool, picks, gains, parts, stacks)
-    return stacks, parts
+    return stacks.reshape(count, -1), parts
 
 
 def compressed(powers: np.ndarray, shares: np.ndarray, offsets: np.ndarray, scales: np.ndarray) -> np.ndarray:

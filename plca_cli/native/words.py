@@ -1,7 +1,7 @@
 """Packed matrices: rows of words that each hold two values of 16 bits, and then a row with each column's step.
 
 x86 multiplies those twice as fast as floats. Bytes would be twice as fast again, but then the last bit of an input
-could move a mask by a hundredth, and stems would depend on their tiles.
+could move a mask by two hundredths, and stems would depend on their tiles.
 """
 
 from .cache import target

@@ -35,25 +35,21 @@ def product(
 
 
 @exported(
-    pool="float32[_, _]", picks="int64[rows, sources, 3]", gains="float32[rows, sources]",
-    parts="out float32[rows, sources, _]", stacks="out float32[rows, _]",
+    pool="float32[_, bands]", picks="int64[rows, sources, span]", gains="float32[rows, sources]",
+    parts="out float32[rows, sources, bands]", stacks="out float32[rows, span, bands]",
 )  # fmt: skip
 def mix(pool: Array, picks: Array, gains: Array, parts: Array, stacks: Array) -> None:
-    """A row of `pool` is a frame's bands, then half as many coarse ones. A stack has one of the first, two of those."""
-    bands, coarse = parts.shape[2], parts.shape[2] // 2
+    """Each of `stacks`, which start at zero, gains the picked rows of `pool`."""
     for row in range(len(picks)):
-        stack, earlier, later = stacks[row], stacks[row, bands:], stacks[row, bands + coarse :]
-        for i in range(len(stack)):
-            stack[i] = ZERO
         for source in range(picks.shape[1]):
-            gain, part, middle = gains[row, source], parts[row, source], pool[picks[row, source, 1]]
-            before, after = pool[picks[row, source, 0], bands:], pool[picks[row, source, 2], bands:]
-            for i in range(bands):
-                part[i] = gain * middle[i]
-                stack[i] += part[i]
-            for i in range(coarse):
-                earlier[i] += gain * before[i]
-                later[i] += gain * after[i]
+            gain = gains[row, source]
+            for slot in range(picks.shape[2]):
+                frame = pool[picks[row, source, slot]]
+                for i in range(len(frame)):
+                    stacks[row, slot, i] += gain * frame[i]
+            middle = pool[picks[row, source, picks.shape[2] // 2]]
+            for i in range(len(middle)):
+                parts[row, source, i] = gain * middle[i]
 
 
 @exported(shares="float32[width]", offsets="float32[width]", scales="float32[width]", stacks="out float32[_, width]")

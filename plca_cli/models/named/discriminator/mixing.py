@@ -43,7 +43,7 @@ def _pool(source: Examples, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray
     magnitudes = front_end.pooled(source.magnitudes(front_end.grid_hz * 2 ** (np.c_[list(SEMITONES)] / -12)))
     relative = np.pad(magnitudes.swapaxes(0, 1) / (magnitudes.max() or 1), ((0, 0), (1, 1), (0, 0)))
     powers = front_end.powers(relative.reshape(-1, len(front_end.hz)))
-    totals = powers[:, : front_end.bands].sum(1)
+    totals = powers.sum(1)
     middles = np.flatnonzero(totals)[:, None] if totals.any() else np.array([[1]])
     powers *= np.float32(1 / (totals[middles].mean() or 1))
     powers += np.float32(1e-12)

@@ -29,17 +29,13 @@ class FrontEnd:
         return (np.take(magnitudes, self.cuts[:-1], -1) + np.take(magnitudes, self.cuts[1:] - 1, -1)) / 2
 
     def powers(self, pooled: np.ndarray) -> np.ndarray:
-        """For each frame, those of its bands and then the means of their pairs, which serve beside a stack's middle."""
-        out = np.zeros((len(pooled), self.bands * 3 // 2), np.float32)
-        own, count = out[:, : self.bands], len(self.hz)
-        own[:, :count] = np.square(pooled) * self.widths[:count]
-        out[:, self.bands :] = (own[:, ::2] + own[:, 1::2]) / 2
-        return out
+        """From frames of magnitudes in the network's bands."""
+        return np.square(np.pad(pooled, ((0, 0), (0, self.bands - len(self.hz))))) * self.widths
 
 
 @dataclass(frozen=True)
 class Features:
-    """log(r / mean r + 0.3) with r = power^¼, standardised. That of one empty band is a constant one."""
+    """log(r / mean r + 0.3) with r = power^¼, standardised. That of the last band, which is empty, is a constant one."""
 
     shares: np.ndarray  # of the mean
     offsets: np.ndarray
@@ -47,12 +43,11 @@ class Features:
 
     @classmethod
     def of(cls, front_end: FrontEnd, stacks: np.ndarray) -> Self:
-        is_band = front_end.widths > 0
-        used = np.hstack([is_band, is_band[::2], is_band[::2]], dtype=np.float32)
+        used = np.tile(front_end.widths > 0, len(NEIGHBOURS)).astype(np.float32)
         raw = compressed(stacks, used / used.sum(), 0 * used, used)
         scales = used / (raw.std(0) + np.float32(0.43))
         offsets = -raw.mean(0) * scales
-        offsets[front_end.bands - 1] = 1
+        offsets[-1] = 1
         return cls(used / used.sum(), offsets, scales)
 
     def __call__(self, stacks: np.ndarray) -> np.ndarray:
