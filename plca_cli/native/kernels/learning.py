@@ -4,7 +4,7 @@ import numpy as np
 
 from ..words import WIDTH
 from . import Array, exported
-from .vectors import FLOOR, ZERO, exp2, f32, log2
+from .vectors import FLOOR, exp2, f32, log2
 from .words import flip, multiply, pack, rectify
 
 

@@ -35,7 +35,7 @@ class FrontEnd:
 
 @dataclass(frozen=True)
 class Features:
-    """log(r / mean r + 0.3) with r = power^¼, standardised. That of the last band, which is empty, is a constant one."""
+    """log(r / mean r + 0.3) with r = power^¼, standardised. The last band is empty, and gives a constant one."""
 
     shares: np.ndarray  # of the mean
     offsets: np.ndarray
