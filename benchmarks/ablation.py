@@ -16,6 +16,7 @@ import numpy as np
 
 from plca_cli.dsp.masks import logistic
 from plca_cli.models.base import Separator
+from plca_cli.models.blind.percussion import PATCH
 from plca_cli.models.named.discovery import RestPrior
 
 from .corpus import cases
@@ -43,10 +44,12 @@ PRIORS = {
 }
 FREE_ATOMS = {"sparse free atoms": {"named.ensemble.FREE_SPARSITY": 1}}
 ATOMS = {"32 atoms, not 16": {"blind.separator.ATOMS": 16}}
-HEDGES = {"unlike atoms apart": {"blind.grouping.TIMBRE": 0}, "far registers apart": {"blind.grouping.HEIGHT": 0}}
-STEREO_CUES = {"the pan cue": {"blind.grouping.PAN": 0}, "the width cue": {"blind.grouping.WIDTH": 0}}
-GROUPING = {"drums as one of two sources": {"blind.grouping.LEAST_SIDE": 0.5}}
-DRUM_CUES = {"the perceptron": {"blind.percussion.forward": lambda weights, cues: cues[:, 0]}}
+HEDGES = {
+    "unlike atoms apart": {"blind.grouping.TIMBRE": 0},
+    "fewer components for the drums": {"blind.grouping.DRUM_WEIGHT": 1},
+}
+PAN = {"the pan cue": {"blind.grouping.PAN": 0}}
+DRUMS = {"the drums' network": {"blind.percussion.forward": lambda weights, cues, *_: cues[..., :PATCH]}}
 
 
 def placed(case, first, second):
@@ -56,15 +59,14 @@ def placed(case, first, second):
     return replace(case, task="sources", sources=[0.05 * sound / sound.std() for sound in sounds], clips=[])
 
 
+def unnamed(corpus):
+    """The instruments, for -k 8."""
+    return [replace(case, task="blind", clips=[]) for case in cases(corpus, "instruments")]
+
+
 def panned(corpus):
     """One instrument 6 dB to the left, and one 6 dB to the right."""
     return [placed(case, [[2, 1], [2, 1]], [[1, 2], [1, 2]]) for case in cases(corpus, "instruments")]
-
-
-def centred(corpus):
-    """One instrument in mono, before another in its own stereo."""
-    stereo = [case for case in cases(corpus, "instruments") if case.mix.shape[1] == 2]
-    return [placed(case, np.ones((2, 2)), np.eye(2)) for case in stereo]
 
 
 TRIALS = {  # the corpus's task or a function that makes cases, the system, and the ideas
@@ -72,11 +74,10 @@ TRIALS = {  # the corpus's task or a function that makes cases, the system, and 
     "instruments": ("instruments", plca, NAMED | STEREO_FILTER),
     "with-rest": ("instruments", lambda case, seed: plca(case, seed=seed, rest=True), REST | FREE_ATOMS),
     "last-unnamed": ("speakers", last_unnamed, NETWORK | PRIORS),
-    "blind": ("blind", plca, ATOMS | HEDGES),
-    "sources": ("sources", plca, GROUPING),
-    "panned": (panned, plca, STEREO_CUES),
-    "centred": (centred, plca, STEREO_CUES),
-    "drums": ("drums", plca, DRUM_CUES),
+    "blind": ("blind", plca, ATOMS | DRUMS),
+    "components": (unnamed, plca, HEDGES),
+    "panned": (panned, plca, PAN),
+    "drums": ("drums", plca, DRUMS),
 }
 
 

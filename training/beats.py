@@ -5,49 +5,67 @@ from pathlib import Path
 
 import numpy as np
 
-from .bands import KIT, SECONDS, drummed, in_room
-from .mixes import Mix, Part, recording, setting
-from .synthesis import Random
+from .bands import KIT, RATE, SECONDS, drummed, in_room
+from .mixes import DRUMS_DB, Mix, Part, at_pace, mixed, parts_of, recording, shuffled
+from .synthesis import Random, levelled
 
 LOOPS = (  # in the Berklee library
     *("conga_loop", "conga_roll", "hand_drum", "war_drum", "street_beat", "street_perc", "drumming_clanks"),
     *("balloon_drumming", "shaker", "ritz_tambourine"),
 )
-MUSIC = "music/wesnoth*", "music/sung*"
+TONES = (  # likewise: real notes, many of them struck or plucked, which are not drums
+    *(
+        "piano_[egp]*",
+        "guitar_[cl]*",
+        "*tone_c.*",
+        "bass_string*",
+        "sitar*",
+        "kalimba*",
+        "music_box*",
+        "arp*",
+        "*_pad.*",
+    ),
+    *("violin*", "*_harmonics.*", "syn_brass*", "syntharp*", "fm_doublebass*", "chimes*", "comping*", "theremin*"),
+)
+MUSIC = "music/wesnoth*", "music/wesnoth*", "music/sung*"
 
 Hits = dict[str, list[np.ndarray]]
 
 
-def improvised(random: Random, hits: Hits) -> np.ndarray:
-    """A few drums, retuned, in a bar that repeats with changes."""
-    step, bar, notes = random.uniform(0.09, 0.22), random.choice([6, 8, 16]), []
+def swept(random: Random) -> np.ndarray:
+    """A drum machine's kick: a sine that falls in pitch as it dies away."""
+    times = np.arange(RATE // 2) / RATE
+    hz = random.uniform(40, 75) * (1 + random.uniform(0.3, 4) * np.exp(-times / random.uniform(0.005, 0.04)))
+    hit = np.sin(2 * np.pi * np.cumsum(hz) / RATE) * np.exp(-times / random.uniform(0.02, 0.12)) * (1 - 2 * times)
+    return np.tanh(hit * random.uniform(0.5, 3)).astype(np.float32)[:, None].repeat(2, 1)
+
+
+def improvised(random: Random, hits: Hits, drums: list[str]) -> np.ndarray:
+    """These kinds of drum, retuned, in a bar that repeats with changes."""
+    step, bar, tracks = random.uniform(0.08, 0.25), random.choice([6, 8, 16]), []
     steps = np.arange(int(SECONDS / step))
-    for key in range(random.integers(2, 7)):
-        is_struck = (random.random(bar) < random.uniform(0.1, 0.4))[steps % bar] ^ (random.random(len(steps)) < 0.04)
-        notes += [(step * number, 0, key, random.uniform(60, 127)) for number in steps[is_struck]]
-    pool, pace = hits["snare"] + hits[random.choice(KIT)], 2 ** random.uniform(-0.4, 0.8)
-    first = random.integers(len(pool) - 24)
-    retuned = [
-        hit[np.arange(0, min(len(hit), len(hit) * pace) - 1, pace).astype(int)] for hit in pool[first : first + 24]
-    ]
-    return in_room(random, drummed(random, np.array(notes), retuned))
+    for drum in drums:
+        density = random.uniform(0.1, 0.9 if drum == "cymbals" else 0.4)
+        is_struck = (random.permutation(bar) < density * bar)[steps % bar] ^ (random.random(len(steps)) < 0.04)
+        notes = np.array([(step * number, 0, 0, random.uniform(60, 127)) for number in steps[is_struck]])
+        first, pace = random.integers(len(hits[drum]) - 2), 2 ** random.uniform(-0.4, 0.8 if drum == "snare" else 0.3)
+        takes = [at_pace(hit, pace)[: 2 * RATE] for hit in hits[drum][first : first + 2]]
+        takes = [swept(random)] * 2 if drum == "kick" and random.random() < 0.35 else takes
+        tracks.append(levelled(drummed(random, notes, takes)) * random.lognormal(-(drum == "cymbals"), 0.5))
+    audio = levelled(sum(tracks))
+    return in_room(random, np.tanh(audio * random.uniform(0.2, 1)) if random.random() < 0.3 else audio)
 
 
 def beats(random: Random, excerpt: Path, corpus: Path, hits: Hits, count: int) -> Iterator[Mix]:
-    with np.load(excerpt) as file:
-        parts = {name: Part(name, audio) for name, audio in file.items()}
-    kit, players = [name for name in parts if name in KIT], [name for name in parts if name not in KIT]
-    records = {name: Part(name, recording(random, corpus, name)) for name in MUSIC}
+    kit, players = parts_of(random, excerpt)
+    patterns = *MUSIC, f"sounds/berklee-{random.choice(TONES)}"
+    records = [Part("music", recording(random, corpus, pattern)) for pattern in patterns]
     loop = recording(random, corpus, f"sounds/berklee-{random.choice(LOOPS)}.*")
-    hands = [Part("drums", audio) for audio in (loop, improvised(random, hits), improvised(random, hits))]
+    hands = improvised(random, hits, ["snare"] * random.integers(1, 4) + [random.choice(KIT)])
+    others = [Part("snare", audio) for audio in (loop, hands, improvised(random, hits, list(KIT)))]
     for _ in range(count):
-        drums = [parts[name] for name in kit] if kit and random.random() < 0.4 else [hands[random.integers(3)]]
-        music = [parts[name] for name in random.permutation(players)[: random.choice([1, 2, 4])]]
-        if random.random() < 0.5:
-            music = [records[random.choice(list(records))], *music[1:]]
-        _, spread, highest_hz = setting(random, 0)
-        placed = [part.placed(random, None, spread, highest_hz) for part in drums + music]
-        gain = np.sqrt(len(music) / len(drums)) * 10 ** (random.choice([2, 0, 0, -4, -8, -15]) / 20)
-        for part in placed[: len(drums)]:
-            part *= np.float32(gain)
-        yield Mix([*KIT[: len(drums)], *["music"] * len(music)], placed)
+        drums = kit if kit and random.random() < 0.25 else [others[random.choice(3, p=[0.2, 0.4, 0.4])]]
+        music = shuffled(random, players)[: random.choice([1, 2, 4])]
+        if random.random() < 0.6:
+            music[0] = records[random.integers(len(records))]
+        yield mixed(random, drums + music, 0, random.choice(DRUMS_DB) + 2 + 10 * np.log10(len(music) / len(drums)))

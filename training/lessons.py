@@ -1,15 +1,26 @@
-"""What the blind networks learn from: mixtures fitted by the product's own code, and whose energy lies where."""
+"""What the blind networks learn from: mixtures fitted by the product's own code, and whose energy lies where.
 
-from collections.abc import Iterable, Iterator
+    python -m training.lessons EXCERPTS CORPUS PACKAGES LESSONS
+
+EXCERPTS is the folder that `bands.py` fills from PACKAGES, and CORPUS the one that `gather.py` does. LESSONS gets a
+file for each excerpt.
+"""
+
+import itertools
+import pickle
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from plca_cli.models.blind.atoms import ATOMS, fit_atoms
-from plca_cli.models.blind.pieces import Pieces
-from plca_cli.models.blind.traits import describe, measure
+from plca_cli.models.blind.percussion import phases
+from plca_cli.models.blind.traits import Traits, describe, measure
 from plca_cli.models.sample import draw_sample
+from plca_cli.native import threads
+from plca_cli.native.allocator import keep_freed_memory
 from plca_cli.settings import Settings
 
 from .bands import KIT, recorded_hits
@@ -17,60 +28,62 @@ from .beats import beats
 from .mixes import GRID, Mix, mixes
 from .synthesis import Random
 
-MIXTURES, BEATS = 24, 16  # of each excerpt, and of every second
+MIXTURES, BEATS = 18, 12  # of each excerpt
 HELD_OUT_EVERY = 16  # of the scores
 SIZES = ATOMS // 2, ATOMS * 3 // 4, ATOMS, ATOMS, ATOMS, ATOMS  # a whole song has fewer atoms for each note
-PIECES, MOST_PARTS = 192, 8  # that are kept of a mixture
-
-
-class Fit(NamedTuple):
-    pieces: Pieces
-    energies: np.ndarray  # parts by frames by bands: inner products with the mixture
-    is_drum: np.ndarray  # for each part: 1, 0, or ½ if that is not known
 
 
 class Lesson(NamedTuple):
-    own: np.ndarray
-    relations: np.ndarray
-    log_energies: np.ndarray
+    traits: Traits
+    order: np.ndarray  # of the pieces, in `traits` and `energies`
     energies: np.ndarray  # pieces by parts, as shares of the mixture
-    is_drum: np.ndarray
+    is_drum: np.ndarray  # for each part: 1, 0, or ½ if that is not known
+    spectra: np.ndarray  # atoms by their frames by bands
+    lagged: np.ndarray  # frames by the quanta of each frame of each atom
+    features: np.ndarray  # frames by bands
+    phases: np.ndarray
+    drum_shares: np.ndarray  # of each cell's energy
 
 
-def excerpts(folder: Path, *, held_out: bool = False) -> list[Path]:
-    files = sorted(folder.glob("*.npz"))
-    return [file for file in files if (int(file.name.split("-")[0]) % HELD_OUT_EVERY == 0) == held_out]
-
-
-def general_fits(files: list[Path], corpus: Path, random: Random) -> Iterator[Fit]:
-    return (_fitted(random, mix) for file in files for mix in mixes(random, file, corpus, MIXTURES))
-
-
-def beat_fits(files: list[Path], corpus: Path, packages: Path) -> Iterator[Fit]:
-    random, hits = np.random.default_rng(1), recorded_hits(packages / "hydrogen-drumkits")
-    return (_fitted(random, mix) for file in files[::2] for mix in beats(random, file, corpus, hits, BEATS))
-
-
-def _fitted(random: Random, mix: Mix) -> Fit:
-    mixed = sum(mix.parts[1:], mix.parts[0])
-    sample = draw_sample([measure(GRID, mixed)], 1)
+def lesson(random: Random, mix: Mix) -> Lesson:
+    spectrum = sum(mix.parts[1:], mix.parts[0])
+    sample = draw_sample([measure(GRID, spectrum)], 1)
     _, pieces = fit_atoms(GRID, sample, random.choice(SIZES), Settings(seed=random.integers(1 << 30)))
-    products = (np.einsum("tcf,tcf->tf", part.view(np.float32), mixed.view(np.float32)) for part in mix.parts)
-    energies = np.array([np.add.reduceat(product, 2 * GRID.edges[:-1], 1) for product in products])
-    is_drum = [0.5 if name.startswith("sound") else name in KIT for name in mix.names]
-    return Fit(pieces, energies, np.array(is_drum, np.float32))
-
-
-def _lesson(fit: Fit) -> Lesson:
-    own, relations, log_energies = describe(fit.pieces)
-    kept, spare = np.arange(PIECES) % len(own), (0, MOST_PARTS - len(fit.is_drum))
-    energies = np.array([fit.pieces.shared(part) for part in fit.energies]).clip(0).T[fit.pieces.order]
-    energies = np.pad(energies / (energies.sum() or 1), ((0, PIECES), spare))[:PIECES]  # repeats count for nothing
+    # A part's energy is its inner product with the mixture.
+    products = (np.einsum("tcf,tcf->tf", part.view(np.float32), spectrum.view(np.float32)) for part in mix.parts)
+    cells = np.array([np.add.reduceat(product, 2 * GRID.edges[:-1], 1) for product in products])
+    energies = np.array([pieces.shared(part) for part in cells]).clip(0).T[pieces.order]
+    is_drum = np.array([0.5 if name.startswith("sound") else name in KIT for name in mix.names], np.float32)
+    traits, total = describe(pieces), cells.sum(0).clip(1e-30)
     return Lesson(
-        own[kept], relations[:, kept].astype(np.float16), log_energies[kept], energies, np.pad(fit.is_drum, spare)
+        traits._replace(relations=traits.relations.astype(np.float16)),
+        pieces.order,
+        energies / (energies.sum() or 1),
+        is_drum,
+        pieces.spectra,
+        pieces.frames.lagged(pieces.solution.activations),
+        pieces.frames.features,
+        phases(GRID, spectrum).astype(np.float16),
+        (cells[is_drum == 1].sum(0).clip(0, total) / total).astype(np.float16),
     )
 
 
-def lessons(fits: Iterable[Fit]) -> Lesson:
-    """Each field has a leading axis of mixtures."""
-    return Lesson(*map(np.stack, zip(*map(_lesson, fits), strict=True)))
+def read_lessons(folder: Path, *, held_out: bool = False) -> Iterator[Lesson]:
+    files = sorted(folder.glob("*.pickle"))
+    files = [file for file in files if (int(file.name.split("-")[0]) % HELD_OUT_EVERY == 0) == held_out]
+    return (Lesson(*fields) for file in files for fields in pickle.loads(file.read_bytes()))
+
+
+def main(excerpts: Path, corpus: Path, packages: Path, folder: Path) -> None:
+    keep_freed_memory()
+    folder.mkdir(parents=True, exist_ok=True)
+    hits = recorded_hits(packages / "hydrogen-drumkits")
+    with threads.limited(1):
+        for number, file in enumerate(sorted(excerpts.glob("*.npz"))):
+            random = np.random.default_rng(number)
+            made = itertools.chain(mixes(random, file, corpus, MIXTURES), beats(random, file, corpus, hits, BEATS))
+            (folder / f"{file.stem}.pickle").write_bytes(pickle.dumps([tuple(lesson(random, mix)) for mix in made]))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -17,7 +17,7 @@ ATOMS, SPAN = 32, 4
 FITTED_STACKS = 1500
 BLUR = 0.2  # of the average stack, in an atom's start
 LEARNING = Schedule(36, MOMENTUM, overshoot=0.5, tolerance=2e-3)
-INFERENCE = Schedule(6, MOMENTUM, overshoot=0.5, measure=False)
+INFERENCE = Schedule(3, MOMENTUM, overshoot=1, measure=False)
 
 
 def fit_atoms(grid: Grid, sample: Sample, k: int, settings: Settings) -> tuple[Features, Pieces]:
@@ -27,8 +27,6 @@ def fit_atoms(grid: Grid, sample: Sample, k: int, settings: Settings) -> tuple[F
     random, thinned = np.random.default_rng(settings.seed), frames[:: len(frames) // FITTED_STACKS + 1]
     picks = frames[random.choice(len(frames), k)].stacks() / np.float32(frames.totals.mean() or 1)
     start = normalised(picks + BLUR * random_spectra(frames, k, random))
-    solution = solve(Problem(thinned, start), fitting(settings, LEARNING))
-    if len(thinned) < len(frames):
-        inferred = solve(Problem(frames, solution.spectra, frozen=True), INFERENCE)
-        solution = solution._replace(activations=inferred.activations)
-    return features, Pieces(grid, sample, frames, solution)
+    learned = solve(Problem(thinned, start), fitting(settings, LEARNING))
+    inferred = solve(Problem(frames, learned.spectra, frozen=True), INFERENCE)  # as rendering will see them
+    return features, Pieces(grid, sample, frames, learned._replace(activations=inferred.activations))

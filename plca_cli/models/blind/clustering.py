@@ -14,18 +14,22 @@ class _Cut(NamedTuple):
     halves: tuple[np.ndarray, ...]
 
 
-def cluster(points: np.ndarray, masses: np.ndarray, count: int) -> np.ndarray:
-    """Membership, groups by points. Cut the most spread-out group across its main axis until there are enough."""
+def memberships(points: np.ndarray, masses: np.ndarray, count: int) -> np.ndarray:
+    """Each group's share of each point: groups by points."""
     points, masses = points.astype(np.float64), masses.astype(np.float64)
+    return _shared(points, masses, _settle(points, masses, _bisect(points, masses, count)))
+
+
+def _bisect(points: np.ndarray, masses: np.ndarray, count: int) -> list[np.ndarray]:
+    """Cut the most spread-out group across its main axis until there are enough."""
     cuts = [_cut(points, masses, np.arange(len(points)))]
     while len(cuts) < count:
         cuts.sort(key=lambda cut: cut.spread)
         cuts += [_cut(points, masses, half) for half in cuts.pop().halves]
+    return [cut.group for cut in cuts]
 
-    return _settle(points, masses, [cut.group for cut in cuts])
 
-
-def shared(points: np.ndarray, masses: np.ndarray, belongs: np.ndarray) -> np.ndarray:
+def _shared(points: np.ndarray, masses: np.ndarray, belongs: np.ndarray) -> np.ndarray:
     """A point between groups is shared among them, by its posterior under Gaussians a quarter as spread as they are."""
     distances = _distances(points, masses, belongs)
     spread = np.average((distances * belongs).sum(0) + np.square(points).sum(1), weights=masses)

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..masknet.weights import load_weights
-from .pieces import Pieces
-from .traits import Traits, describe
+from .traits import Traits
 
 WEIGHTS = Path(__file__).with_name("grouping.npz")
 LAYERS, HEADS = 2, 4
@@ -23,7 +22,6 @@ Array = Any  # of either library
 class Verdict(NamedTuple):
     same: Array  # pieces by leaders: the log-odds that they are of one source
     drum: Array  # each piece's log-odds of being percussion
-    importance: Array  # its log share of its own source's energy, less a constant: a side task in training
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -31,12 +29,8 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return weights / weights.sum(-1, keepdims=True)
 
 
-def sigmoid(odds: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(odds / 2)) / 2
-
-
-def judge(pieces: Pieces) -> Verdict:
-    return forward(_weights(), describe(pieces), softmax)
+def judge(traits: Traits) -> Verdict:
+    return forward(_weights(), traits, softmax)
 
 
 def forward(weights: Mapping[str, Array], traits: Traits, softmax: Callable[[Array], Array]) -> Verdict:
@@ -69,7 +63,7 @@ def forward(weights: Mapping[str, Array], traits: Traits, softmax: Callable[[Arr
     nearness, trust = alone[..., 0] - (points * points).sum(-1) / 2, trust.swapaxes(-1, -2)
     same = points @ points[..., :leaders, :].swapaxes(-1, -2) + nearness[..., None] + nearness[..., None, :leaders]
     same = same + ((trust[..., None] + trust[..., None, :leaders]) * relations).sum(-3)
-    return Verdict(same, alone[..., 1], alone[..., 2] + log_energies)
+    return Verdict(same, alone[..., 1])
 
 
 def _normalised(values: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,17 @@ def registers(hz: np.ndarray) -> np.ndarray:
     """R(r|f), registers by bands: triangles over log frequency that sum to one."""
     corners = np.eye(len(REGISTER_HZ))
     return np.array([np.interp(np.log(hz + 1), np.log(REGISTER_HZ), corner) for corner in corners], np.float32)
+
+
+class Place(NamedTuple):
+    """Where each piece lies in the stereo image. Mono has zeros."""
+
+    width: np.ndarray
+    pan: np.ndarray  # from the mixture's own
+    off_centre: np.ndarray
+    width_spread: np.ndarray
+    pan_spread: np.ndarray
+    mixture_width: np.ndarray
 
 
 @dataclass
@@ -74,3 +86,16 @@ class Pieces:
             shares = self._ratio[:, inside] @ (self._flat * register)[:, inside].T * self._lagged
             out[..., number] = sum(shares[:, slot :: self.frames.span] for slot in range(self.frames.span))
         return out.reshape(len(out), -1)
+
+    @cached_property
+    def place(self) -> Place:
+        shares = self.quanta / self.quanta.sum()
+        if self.sample.measures.shape[1] == 1:
+            return Place(*[np.zeros_like(shares)] * len(Place._fields))
+        cues = self.sample.measures[self.rows, 1:].swapaxes(0, 1)
+        if self.sums(cues[0] ** 2).sum() > 0.6 * self.quanta.sum():  # a channel's polarity is reversed
+            cues[0] = np.sqrt(np.maximum(1 - cues[0] ** 2, 0))
+        width, pan = means = [self.sums(cue) / self.quanta for cue in cues]
+        variances = [self.sums(cue**2) / self.quanta - mean**2 for cue, mean in zip(cues, means, strict=True)]
+        pan, (width_spread, pan_spread) = pan - pan @ shares, np.sqrt(np.maximum(variances, 0))
+        return Place(width, pan, np.abs(pan), width_spread, pan_spread, np.full_like(width, width @ shares))

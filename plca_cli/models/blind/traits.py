@@ -35,9 +35,9 @@ def measure(grid: Grid, spectrum: np.ndarray) -> np.ndarray:
 
 def describe(pieces: Pieces) -> Traits:
     shares, order = pieces.quanta / pieces.quanta.sum(), pieces.order
-    where, leading = place(pieces), order[:LEADERS]
+    where, leading = pieces.place, order[:LEADERS]
     own = np.column_stack([*_weight(pieces, shares), *_shape(pieces), *_rhythm(pieces), *_texture(pieces), *where])
-    apart = (np.tanh(8 * np.abs(cue[:, None] - cue[leading])) for cue in where[:2])
+    apart = (np.tanh(8 * np.abs(cue[:, None] - cue[leading])) for cue in (where.width, where.pan))
     relations = np.array([*_relations(pieces, leading), *apart], np.float32)
     return Traits(own[order].astype(np.float32), relations[:, order], np.log(pieces.energies[order]))
 
@@ -91,26 +91,12 @@ def _texture(pieces: Pieces) -> Iterator[np.ndarray]:
     """How the recording, where the piece is, compares with what lies before, after and beside that."""
     grid, rows = pieces.grid, pieces.rows
     levels = pieces.frames.features[: len(pieces.sample.measures)] / grid.widths + TINY
-    here, lasting = levels[rows], running_median(levels, min(grid.frames_in(NOTE_SECONDS) | 1, 33))[rows]
-    lags = [sign * grid.frames_in(seconds) for seconds in LAG_SECONDS[:3] for sign in (-1, 1)]
-    broad = _floors(here, PARTIAL_BANDS[0])
-    for other in (*(levels.take(rows + lag, 0, mode="clip") for lag in lags), lasting, broad, here.mean(0)):
+    here, lags = levels[rows], [sign * grid.frames_in(seconds) for seconds in LAG_SECONDS for sign in (-1, 1)]
+    near = [levels.take(rows + lag, 0, mode="clip") for lag in lags]
+    broad, lasting = _floors(here, PARTIAL_BANDS[0]), np.mean(near, 0)
+    for other in (*near, broad, here.mean(0)):
         yield pieces.sums(here / (here + other)) / pieces.quanta
     yield pieces.sums(broad**2 / (broad**2 + lasting**2)) / pieces.quanta
-
-
-def place(pieces: Pieces) -> list[np.ndarray]:
-    """Its width and its pan from the mixture's own, how much each varies, and the mixture's width. Mono has zeros."""
-    shares = pieces.quanta / pieces.quanta.sum()
-    if pieces.sample.measures.shape[1] == 1:
-        return [np.zeros_like(shares)] * 6
-    cues = pieces.sample.measures[pieces.rows, 1:].swapaxes(0, 1)
-    if pieces.sums(cues[0] ** 2).sum() > 0.6 * pieces.quanta.sum():  # a channel's polarity is reversed
-        cues[0] = np.sqrt(np.maximum(1 - cues[0] ** 2, 0))
-    width, pan = means = [pieces.sums(cue) / pieces.quanta for cue in cues]
-    spreads = [pieces.sums(cue**2) / pieces.quanta - mean**2 for cue, mean in zip(cues, means, strict=True)]
-    pan = pan - pan @ shares
-    return [width, pan, np.abs(pan), *np.sqrt(np.maximum(spreads, 0)), np.full_like(width, width @ shares)]
 
 
 def _relations(pieces: Pieces, leaders: np.ndarray) -> Iterator[np.ndarray]:
