@@ -1,6 +1,6 @@
 """Calls found and false alarms an hour, for --events and for plain spectrogram cross-correlation.
 
-python -m benchmarks.events CORPUS [--dictionary | --ablation]
+python -m benchmarks.events CORPUS [--dictionary WINDOW | --ablation]
 
 Each kind of call has about an hour of noise, and each trial one noisy example. The peer has no default threshold, so
 both are also shown at the one that gives 10 false alarms an hour, which only hindsight could choose.
@@ -33,18 +33,22 @@ ABLATIONS = {
     "compressing the first search": {"templates.COMPRESSION": 1},
     "a window that suits the call": {"repertoire.suited_analysis": lambda *_: with_window(0.12)},
     "sliding parts": {"parts.STIFFNESS": 1e6},
-    "the limit on depth": {"parts.DEPTH": 1e12},
-    "blurring across bands": {"search.BLUR_BANDS": 0.01},
     "cleaning the example": {"calls.REACH": 0},
     "fading out rumble": {"calls.RUMBLE_HZ": 1e-3},
 }
+EXAMPLES = {  # the ablation's trials, by the number of the species
+    "the usual example": lambda _: {},
+    "one from an animal a tenth larger or smaller": lambda number: {"example_size": (1.1, 0.9)[number % 2]},
+    "one as faint as its noise": lambda _: {"example_snr": 0},
+    "one in wind, 26 dB over its noise": lambda _: {"example_wind": 20},
+}
 
 
-def plca(example, audio, as_dictionary=False):
+def plca(example, audio, dictionary_window=None):
     """The rows of events.csv at any threshold: start, end and score. Stems play no part in them, so none is made."""
     repertoire = Repertoire.of_clips([(example[:, None], RATE)])
-    if as_dictionary:
-        sound = learn_dictionary(example, RATE)
+    if dictionary_window:
+        sound = learn_dictionary(example, RATE, window=dictionary_window)
         repertoire = Repertoire.of_frames(sound.examples, Grid(sound.analysis, RATE), sound.call_seconds)
     if not repertoire.calls:
         return []
@@ -99,28 +103,35 @@ class Tally:
         return sorted([*self.false, *[0] * 100])[-1 - int(FALSE_ALARMS * self.hours)] + 1e-9
 
 
-def ablation(trials):
+def ablation(corpus):
     """The perceptron is not fitted again, which favours what it was fitted with."""
-    for idea, values in {"nothing": {}, **ABLATIONS}.items():
-        with ExitStack() as stack:
-            for name, value in values.items():
-                stack.enter_context(patch(f"plca_cli.analysis.events.{name}", value))
-            tally = Tally(plca, trials)
-        print(f"without {idea:30}{tally.at(tally.fair)}", flush=True)
+    names = [species for kind in KINDS.values() for species in kind]
+    for example, options in EXAMPLES.items():
+        print(f"{example}:")
+        trials = [trial(corpus, species, SEEDS, **options(number)) for number, species in enumerate(names)]
+        for idea, values in {"nothing": {}, **ABLATIONS}.items():
+            with ExitStack() as stack:
+                for name, value in values.items():
+                    stack.enter_context(patch(f"plca_cli.analysis.events.{name}", value))
+                tally = Tally(plca, trials)
+            print(f"  without {idea:30}{tally.at(tally.fair)}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--dictionary", action="store_true", help="learn a dictionary from the example")
+    parser.add_argument("--dictionary", type=float, metavar="WINDOW", help="learn a dictionary, with this --window")
     parser.add_argument("--ablation", action="store_true", help="turn each idea off in turn")
     arguments = parser.parse_args()
     print(f"found (at SNRs of {SNRS} dB)")
     if arguments.ablation:
-        return ablation([trial(arguments.corpus, species, SEEDS) for kind in KINDS.values() for species in kind])
+        return ablation(arguments.corpus)
     for kind, names in KINDS.items():
         trials = [trial(arguments.corpus, species, seed) for species in names for seed in range(SEEDS)]
-        ours, peer = Tally(partial(plca, as_dictionary=arguments.dictionary), trials), Tally(cross_correlation, trials)
+        ours, peer = (
+            Tally(partial(plca, dictionary_window=arguments.dictionary), trials),
+            Tally(cross_correlation, trials),
+        )
         print(f"{kind}: {len(ours.scores)} calls in {ours.hours:.2f} hours")
         for threshold in EVENT_THRESHOLD, 0.35, ours.fair:
             print(f"  plca at {threshold:.2f}: {ours.at(threshold)}")

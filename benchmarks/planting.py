@@ -86,18 +86,32 @@ def ambience(corpus, random, without=""):
     ).astype(np.float32)
 
 
-def in_noise(corpus, call, random):
+def in_noise(corpus, call, random, snr):
     example = noise(corpus, random.choice(["rain", "city", "waves"]), "train")[: len(call) + RATE // 2]
-    return (example / example.std() + np.pad(call / call.std(), RATE // 4) * 10 ** (EXAMPLE_SNR / 20)).astype(
-        np.float32
-    )
+    return (example / example.std() + np.pad(call / call.std(), RATE // 4) * 10 ** (snr / 20)).astype(np.float32)
 
 
-def trial(corpus, species, seed):
-    """About four minutes, with a call every 7 s. SNR is its power while it sounds, over the whole noise's."""
+def wind(length, random):
+    """Gusts on a bare microphone, at an RMS of one."""
+    rumble = sosfilt(butter(2, 40, fs=RATE, output="sos"), random.standard_normal(length))
+    gusts = random.lognormal(0, 0.7, 2 + 2 * length // RATE)
+    rumble *= np.interp(np.arange(length), np.linspace(0, length, len(gusts)), gusts)
+    return rumble / rumble.std()
+
+
+def trial(corpus, species, seed, example_snr=EXAMPLE_SNR, example_size=1, example_wind=0):
+    """About four minutes, with a call every 7 s. SNR is its power while it sounds, over the whole noise's.
+
+    An example of another size is from a larger animal, whose call is that much lower and slower, or from a smaller one.
+    """
     random = np.random.default_rng([seed, *species.encode()])
     calls, audio = calls_of(corpus, species, random), ambience(corpus, random, CUTS.get(species, [""])[0])
-    example, planted = in_noise(corpus, next(calls), random), []
+    example, planted = (
+        in_noise(corpus, resample_poly(next(calls), round(10 * example_size), 10), random, example_snr),
+        [],
+    )
+    if example_wind:
+        example += example_wind * wind(len(example), np.random.default_rng([*species.encode()]))
     for number, (start, call) in enumerate(zip(np.arange(1, len(audio) / RATE - 6, 7), calls, strict=False)):
         start, snr = start + random.uniform(0, 3), SNRS[number % len(SNRS)]
         audio[int(start * RATE) :][: len(call)] += call / call.std() * 10 ** (snr / 20)

@@ -52,6 +52,24 @@ def test_a_row_that_is_no_stretch_of_the_recording_is_refused(tmp_path, span):
         cut(tmp_path, [("owl", *span)])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\r\nFile;Source;Start;End;Score;Low Hz;High Hz\r\na.wav;owl;1,500;2;0,9;389;8.000\r\n",
+        'Dawn survey\n\nfile, source, start, end, score, low_hz, high_hz\na.wav, owl, 1.500, 2, 0.9, 389, "8,000"\n',
+    ],
+)
+def test_a_table_may_come_back_from_a_spreadsheet(tmp_path, text):
+    (tmp_path / "events.csv").write_text(text)
+    assert read_events(tmp_path / "events.csv") == [Event("owl", 1.5, 2, 0.9, 389, 8000)]
+
+
+def test_an_emptied_table_is_not_one_of_no_events(tmp_path):
+    (tmp_path / "events.csv").touch()
+    with pytest.raises(PlcaError, match="no longer a table"):
+        read_events(tmp_path / "events.csv")
+
+
 def test_clips_follow_the_table_through_later_runs(plca, tmp_path, examples):
     shutil.copy(examples / "forest.flac", tmp_path)
     result = tmp_path / "separated/forest"
@@ -72,3 +90,13 @@ def test_clips_follow_the_table_through_later_runs(plca, tmp_path, examples):
     assert run("--threshold", threshold)[0] < 8
     write_events(result / "events.csv", "forest.flac", [Event("bird", 1, 2, 1, 0, 1)] * 9)
     assert run("--clips", "--threshold", threshold) == (9, False)
+
+
+def test_clips_that_cannot_hold_a_bat_say_so(plca, tmp_path):
+    audio = 0.01 * np.random.default_rng(0).standard_normal(50_000)
+    audio[20_000:21_000] += 0.2 * np.hanning(1000) * np.sin(np.cumsum(np.linspace(2, 1, 1000)))
+    sf.write(tmp_path / "bat.wav", audio, 250_000)
+    command = "separate", "bat.wav", "--example", "bat=0.07-0.1", "--events", "--no-audio", "--mask", "wiener"
+    assert "resampled" not in plca(*command, "--clips").stderr
+    assert "mp3 cannot hold 250000 Hz" in plca(*command, "--clips", "--format", "mp3").stderr
+    assert [path.name for path in (tmp_path / "separated/bat/clips").iterdir()] == ["bat-0001.mp3"]

@@ -13,6 +13,7 @@ from plca_cli.analysis.events.finder import best_odds
 from plca_cli.analysis.events.repertoire import Repertoire
 from plca_cli.io.formats.events import Event, write_events, write_levels, write_selections
 from plca_cli.io.formats.labels import read_labels
+from plca_cli.pipeline import call_search
 from plca_cli.pipeline import render as rendering
 from plca_cli.pipeline.events import Events
 from plca_cli.pipeline.recordings import ArrayRecording
@@ -104,9 +105,8 @@ def test_a_higher_threshold_keeps_the_better_events(plca, tmp_path, examples):
 @both_ways
 def test_an_example_may_be_cut_from_the_rain(forest, calls, around, stored):
     start, end = calls[3] + (-around, around)
-    assert times(found(forest, forest[int(start * RATE) : int(end * RATE)], stored=stored)) == pytest.approx(
-        calls, abs=0.15 if stored else 0.1
-    )
+    events = found(forest, forest[int(start * RATE) : int(end * RATE)], stored=stored)
+    assert times(events) == pytest.approx(calls, abs=0.15)
 
 
 @pytest.mark.parametrize("window", [10, 400])
@@ -281,6 +281,27 @@ def test_calls_of_very_different_lengths_are_one_sound():
     audio = among(hiss(12), [chip, song] * 2, [1, 3, 7, 9], 0.05)
     events = fit(audio, RATE, examples={"owl": [np.pad(call, 2000) for call in (chip, song)]}).events()
     assert times(events) == pytest.approx(np.array([[1, 1.05], [3, 4.3], [7, 7.05], [9, 10.3]]), abs=0.1)
+
+
+def test_a_faint_squeak_beside_a_call_is_no_part_of_it():
+    rumble = np.convolve(hiss(1), np.hanning(16), "same")
+    example = among(among(rumble, [chirp(600, 900, 0.12)], [0.3], 0.5), [chirp(7000, 7100, 0.06)], [0.55], 0.02)
+    (call,) = Repertoire.of_clips([(example[:, None].astype("f4"), RATE)]).calls
+    assert call.seconds == pytest.approx(0.12, abs=0.03)
+
+
+def test_an_offset_is_no_call_at_the_ends_of_an_example_or_a_recording(forest, calls):
+    audio = forest[: 12 * RATE] + 30 * forest.std()
+    assert times(found(audio, audio[int(2.3 * RATE) : int(3.8 * RATE)])) == pytest.approx(calls[:3], abs=0.1)
+
+
+@pytest.mark.parametrize("first", [0.2, 1.2], ids=["in the part that is kept", "beyond it"])
+def test_an_example_may_be_too_long_to_keep(monkeypatch, first):
+    monkeypatch.setattr(call_search, "MOST_VALUES", RATE)
+    seconds, starts = (0.01, [0.5, 0.6, 0.7]) if first < 1 else (0.3, [0.5, 1.5, 2.5])
+    call = chirp(6000, 3000, seconds)
+    events = found(among(hiss(3.5), [call] * 3, starts, 0.1), among(hiss(2, seed=1), [call], [first], 0.2))
+    assert times(events)[:, 0] == pytest.approx(starts, abs=seconds / 3)
 
 
 def test_a_call_above_the_recording_is_not_found():

@@ -21,25 +21,24 @@ from plca_cli.analysis.events import verdict
 from plca_cli.analysis.events.calls import Example, stretches
 from plca_cli.analysis.events.finder import Sightings
 from plca_cli.analysis.events.repertoire import Repertoire
-from plca_cli.analysis.events.spectrogram import spectrogram
+from plca_cli.analysis.events.spectrogram import spectrogram, with_window
 from plca_cli.dsp.grid import Grid
 from plca_cli.models.named.stretches import unordered_stretches
 from plca_cli.native.threads import limited
-from plca_cli.settings import DICTIONARY_ANALYSIS
+from plca_cli.settings import DICTIONARY_ANALYSIS, Analysis
 
 from . import calls as made_up
 from .calls import RATE
 
 SCENES, SECONDS, VOICES = 1400, 30, 40
 KINDS = {"whistler": 0.27, "drummer": 0.2, "rasper": 0.06, "barker": 0.17, "striker": 0.08, "real": 0.22}
-HIDDEN, DECAY, EPOCHS = 24, 0.3, 50
+NETWORKS, HIDDEN, DECAY, EPOCHS = 4, 24, 0.3, 50
 FALSE_ALARMS = 20  # an hour, in these scenes, which are far busier than most places
-DICTIONARY_GRID = Grid(DICTIONARY_ANALYSIS, RATE)
+DICTIONARY_ANALYSES = DICTIONARY_ANALYSIS, with_window(0.02)  # each has a seventh of the scenes
 
 
 class Scene(NamedTuple):
     kind: str
-    is_dictionary: bool
     planted: int
     measures: list[dict[str, list[float]]]  # of each sighting
     found: list[int]  # the number of the call that each is, or -1
@@ -145,8 +144,8 @@ def _is_steady(audio: np.ndarray) -> bool:
     return len(levels) < 2 or levels.max() < 3 * np.quantile(levels, 0.2)
 
 
-def as_dictionary(example: np.ndarray) -> Repertoire:
-    grid = DICTIONARY_GRID
+def as_dictionary(example: np.ndarray, analysis: Analysis) -> Repertoire:
+    grid = Grid(analysis, RATE)
     magnitudes = np.sqrt(spectrogram(example, grid) / grid.widths)
     seconds = tuple(call.seconds for call in Example.of_magnitudes(magnitudes, grid).calls())
     return Repertoire.of_frames(unordered_stretches(magnitudes, grid.analysis), grid, seconds)
@@ -154,9 +153,9 @@ def as_dictionary(example: np.ndarray) -> Repertoire:
 
 def measured(stage: Stage, number: int) -> Scene:
     kind, example, audio, spans = stage.scene(np.random.default_rng(number))
-    is_dictionary = number % 7 == 0
-    repertoire = as_dictionary(example) if is_dictionary else Repertoire.of_clips([(example, RATE)])
-    scene = Scene(kind, is_dictionary, len(spans), [], [])
+    analysis = dict(enumerate(DICTIONARY_ANALYSES)).get(number % 7)
+    repertoire = as_dictionary(example, analysis) if analysis else Repertoire.of_clips([(example, RATE)])
+    scene = Scene(kind, len(spans), [], [])
     if repertoire.calls:
         search = Sightings(repertoire, RATE, 1)
         for start, end, *_, measures in search.add(audio) + search.rest():
@@ -173,7 +172,13 @@ def table(scenes: list[Scene], without: str = "") -> tuple[np.ndarray, np.ndarra
     return np.array(list(rows)), np.array([number >= 0 for scene in scenes for number in scene.found])
 
 
-def fitted(rows: np.ndarray, is_call: np.ndarray, seed: int = 0) -> list[np.ndarray]:
+def fitted(rows: np.ndarray, is_call: np.ndarray) -> list[np.ndarray]:
+    """The mean of several small perceptrons, as one. A single one of that size would fit the scenes too closely."""
+    hidden, bias, output, offset = zip(*(_fitted_once(rows, is_call, seed) for seed in range(NETWORKS)), strict=True)
+    return [np.vstack(hidden), np.hstack(bias), np.hstack(output) / NETWORKS, np.mean(offset)]
+
+
+def _fitted_once(rows: np.ndarray, is_call: np.ndarray, seed: int) -> list[np.ndarray]:
     mean, spread = rows.mean(0), rows.std(0)
     network = MLPClassifier(
         [HIDDEN], alpha=DECAY, batch_size=256, learning_rate_init=0.005, max_iter=EPOCHS, random_state=seed
@@ -189,10 +194,10 @@ def odds_of(rows: np.ndarray, weights: list[np.ndarray]) -> np.ndarray:
     return np.maximum(rows @ hidden.T + bias, 0) @ output + offset
 
 
-def held_out(scenes: list[Scene], without: str = "", seed: int = 0) -> tuple[float, np.ndarray]:
+def held_out(scenes: list[Scene], without: str = "") -> tuple[float, np.ndarray]:
     """Each half is judged by a fit to the other. Returns the odds that give `FALSE_ALARMS`, and each scene's hits."""
     halves = [table(scenes[half::2], without) for half in (0, 1)]
-    odds = [odds_of(halves[half][0], fitted(*halves[1 - half], seed)) for half in (0, 1)]
+    odds = [odds_of(halves[half][0], fitted(*halves[1 - half])) for half in (0, 1)]
     false = np.sort(np.concatenate([own[~is_call] for own, (_, is_call) in zip(odds, halves, strict=True)]))
     bar, hits = false[-1 - round(FALSE_ALARMS * len(scenes) * SECONDS / 3600)], np.zeros(len(scenes))
     for half in 0, 1:

@@ -1,5 +1,6 @@
 """The search for every named source's calls. Each source tells the others what they are not."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -62,7 +63,7 @@ def _clips(source: Source, mixture: Recording | None) -> Iterator[tuple[np.ndarr
     for clip in (sound.within(mixture) for sound in source.examples):
         blocks = []
         for block in clip.blocks():
-            blocks.append(block)
+            blocks.append(block[: math.ceil(room / clip.info.channels)])
             if (room := room - block.size) <= 0:
                 break
         yield np.concatenate(blocks), clip.info.rate
@@ -71,8 +72,10 @@ def _clips(source: Source, mixture: Recording | None) -> Iterator[tuple[np.ndarr
 
 
 def _repertoire(sound: LearnedSound, clips: Clips) -> Repertoire:
-    """A dictionary has only its frames to go by, and so has an example that was too long to keep."""
-    if sound.call_seconds is None and 0 < sum(audio.size for audio, _ in clips) < MOST_VALUES:
-        return Repertoire.of_clips(clips)
+    """A dictionary has only its frames to go by, and so has a long example with no call in the part that was kept."""
+    if clips and sound.call_seconds is None:
+        repertoire = Repertoire.of_clips(clips)
+        if repertoire.calls or sum(audio.size for audio, _ in clips) < MOST_VALUES:
+            return repertoire
     grid = Grid(sound.analysis, sound.rate)
     return Repertoire.of_frames(sound.magnitudes(grid.hz), grid, sound.call_seconds)

@@ -56,7 +56,7 @@ def _fill_folder(
         if not stems and not output.extra_files:
             return earlier | {"input": earlier["input"] | {"path": recording.name}, "up_to_date": True}
         if not stems and not replace(output, clips=False).extra_files:
-            return folder.extend(earlier | _clips(folder, recording, output)) | {"up_to_date": False}
+            return folder.extend(_with_clips(earlier, folder, recording, output)) | {"up_to_date": False}
     else:
         folder.claim([*stems.values(), *output.extra_files])
 
@@ -77,17 +77,19 @@ def _fill_folder(
     for extra in extras:
         extra.write(folder.staging, record)
     if output.clips:
-        record |= _clips(folder, recording, output)
+        record = _with_clips(record, folder, recording, output)
     return (folder.extend if earlier else folder.commit)(record) | {"up_to_date": False}
 
 
-def _clips(folder: ResultFolder, recording: AudioFile, output: Output) -> Record:
+def _with_clips(record: Record, folder: ResultFolder, recording: AudioFile, output: Output) -> Record:
     """Of the events just found, or else of those in the result, which the user may have corrected."""
     from .clips import write_clips
 
     table = (folder.staging if output.events else folder.path) / EVENT_FILES[0]
     count = write_clips(table, recording, folder.staging / CLIPS_FOLDER, _prefix(recording.name, output), output)
-    return {"clips": clip_facts(table, output) | {"count": count}}
+    lost = _lost_bandwidth(recording, output.format) if count and output.bits is None else []
+    warnings = [*dict.fromkeys([*record["warnings"], *lost])]
+    return record | {"clips": clip_facts(table, output) | {"count": count}, "warnings": warnings}
 
 
 def _write_stems(

@@ -37,7 +37,7 @@ class Example:
     """What rises out of the background of some energies, frames by bands. Silent frames lie between clips."""
 
     def __init__(self, energies: np.ndarray, grid: Grid) -> None:
-        self._grid, self._heard, weights = grid, np.asarray(energies.any(1)), above_rumble(grid.hz)
+        self._grid, self._heard, weights = grid, np.asarray(energies.any(1)), _above_rumble(grid.hz)
         self._rise, self._levels = np.zeros_like(energies), np.zeros(len(energies))
         self._runs, self._is_ambiguous, self.contrast = np.empty((0, 2), int), False, 0.0
         if not self._heard.any():
@@ -56,8 +56,8 @@ class Example:
         is_sure = contrast >= min(CONTRAST, 0.8 * contrast.max())
         self._levels = np.linalg.norm(rise / floor * weights * is_sure, axis=1)
         self._runs = stretches(self._is_on, grid.frames_in(min(GAP_SECONDS, GAP_CYCLES / Call(self._rise, grid).hz)))
-        for run in self._runs:  # less a raindrop that fell just before or after
-            run[:] = run[0] + np.array(spanned(np.square(self._levels[slice(*run)])))
+        for run in self._runs:
+            run[:] = self._trimmed(run[0], run[1], weights)
         # A long example that is mostly background may be a machine that clanks: only one clear call counts in it.
         is_long = len(energies) > grid.frames_in(LONGEST_SECONDS)
         self._is_ambiguous = is_long and 2 * np.square(rise).sum() < np.square(magnitudes).sum()
@@ -103,15 +103,17 @@ class Example:
     def _is_on(self) -> np.ndarray:
         return self._levels > EDGE_DEPTH * self._levels.max()
 
+    def _trimmed(self, start: int, stop: int, weights: np.ndarray) -> np.ndarray:
+        """Less a far-off squeak or a raindrop just before or after, with next to none of the energy or the rise."""
+        syllables = stretches(self._is_on[start:stop], 0)
+        first, last = spanned(np.add.reduceat(self._rise[start:stop] @ np.square(weights), syllables[:, 0]))
+        start, stop = start + syllables[first, 0], start + syllables[last - 1, 1]
+        return start + np.array(spanned(np.square(self._levels[start:stop])))
+
     def _clearest(self, runs: np.ndarray, most: int, faintest: float) -> list[Call]:
         strengths = np.array([np.linalg.norm(self._levels[start:stop]) for start, stop in runs])
         chosen = [n for n in np.argsort(-strengths)[:most] if strengths[n] > faintest * strengths.max()]
         return [Call(self._rise[slice(*runs[n])].copy(), self._grid) for n in chosen]
-
-
-def above_rumble(hz: np.ndarray) -> np.ndarray:
-    """Weights that fade out the lowest frequencies, where wind, traffic and handling all sound alike."""
-    return dense(hz / np.hypot(hz, RUMBLE_HZ))
 
 
 def stretches(is_on: np.ndarray, gap: int) -> np.ndarray:
@@ -119,6 +121,11 @@ def stretches(is_on: np.ndarray, gap: int) -> np.ndarray:
     starts, stops = np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2).T
     apart = np.flatnonzero(starts[1:] - stops[:-1] > gap)
     return np.column_stack([np.r_[starts[:1], starts[apart + 1]], np.r_[stops[apart], stops[-1:]]])
+
+
+def _above_rumble(hz: np.ndarray) -> np.ndarray:
+    """Weights that fade out the lowest frequencies, where a gust or a recorder's offset would be taken for the call."""
+    return dense(hz / np.hypot(hz, RUMBLE_HZ))
 
 
 def _cuts(magnitudes: np.ndarray, floor: np.ndarray, grid: Grid) -> np.ndarray:

@@ -29,6 +29,13 @@ def measures_of(overlay: Overlay) -> dict[str, list[float]]:
         "errors": [missing / power, _log(extra / power)],
         "other bands": [np.tanh(elsewhere.mean(0).max() / level), _correlation(elsewhere.sum(1), expected)],
         "flanks": [np.tanh(side.sum() / max(len(side), 1) / level) for side in flanks],
+        "length": [_log((overlay.frames[1] - overlay.frames[0]) / frames)],
+        "spectrum and envelope": [
+            _correlation(fitted.sum(0), wanted.sum(0)),
+            _correlation(fitted @ weights, expected),
+            _correlation(seen.sum(1), np.pad(wanted.sum(1), flank)),
+        ],
+        "texture": _texture([fitted.clip(0), wanted], details),
         "rhythm": _rhythm(levels[unslid], expected),
         "size": [np.log(frames), _log(wanted.sum() ** 2 / power), _log(1 / np.vdot(weights, weights))],
     }
@@ -44,6 +51,18 @@ def _timbre(pictures: list[np.ndarray]) -> dict[str, list[float]]:
         "outline": [_correlation(*outlines), _log(abs(own_centre - centre) / width), _log(own_width / width)],
         "partials": [_correlation(*partials), *map(_log, shares)],
     }
+
+
+def _texture(pictures: list[np.ndarray], details: list[np.ndarray]) -> list[float]:
+    """How smooth each is along time and across bands, and how much of its picture it fills.
+
+    An animal keeps its texture from call to call, even where no two calls can be laid over each other.
+    """
+    return [
+        *(_correlation(one[1:], one[:-1]) if len(one) > 1 else 0 for one in details),
+        *(_correlation(one[:, 1:], one[:, :-1]) for one in details),
+        *(_log(one.sum() ** 2 / (np.vdot(one, one) + TINY) / one.size) for one in pictures),
+    ]
 
 
 def _rhythm(heard: np.ndarray, expected: np.ndarray) -> list[float]:

@@ -11,7 +11,7 @@ import numpy as np
 from ...dsp.grid import Grid
 from ...dsp.smoothing import blurred, running_mean, running_median
 from ...models.named.dictionary import LearnedSound
-from .calls import Example, above_rumble
+from .calls import Example
 from .templates import unit
 
 TINY = 1e-30
@@ -53,18 +53,17 @@ class TimbreMatcher(Matcher):
     def __init__(self, sound: LearnedSound, grid: Grid) -> None:
         super().__init__()
         self._bands = sound.bands_covered(grid)
-        self._weights = above_rumble(grid.hz[: self._bands])
         magnitudes = sound.magnitudes(grid.hz)
         moments = Example.of_magnitudes(magnitudes * (grid.hz < sound.rate / 2), grid).moments
         frames = running_mean(magnitudes, 3)[moments[:: len(moments) // MOST_MOMENTS + 1]]
-        self._timbres = unit((frames * np.sqrt(grid.widths))[:, : self._bands] * self._weights)
+        self._timbres = unit((frames * np.sqrt(grid.widths))[:, : self._bands])
         # Noise resembles a smooth spectrum closely, so such a one asks for more.
         smoothness = np.vecdot(self._timbres, unit(blurred(self._timbres, FEATURELESS_BANDS)))
         self._bare = np.maximum(BARE_LIKENESS, NOISE_SHARE * smoothness)
         self._steadying = min(grid.frames_in(STEADYING_SECONDS), MOST_STEADYING) | 1
 
     def add(self, energies: np.ndarray, mask: np.ndarray) -> None:
-        magnitudes, mask = np.sqrt(energies[:, : self._bands]) * self._weights, mask[:, : self._bands]
+        magnitudes, mask = np.sqrt(energies[:, : self._bands]), mask[:, : self._bands]
         cosines = unit(magnitudes * mask) @ self._timbres.T
         likeness, bare = _share(magnitudes, mask) * cosines.max(1), self._bare[cosines.argmax(1)]
         self._keep(np.where(likeness < bare, likeness / bare, 1 + (likeness - bare) / (1 - bare)) / 2)

@@ -9,7 +9,7 @@ from ...dsp.smoothing import running_mean
 from .ranges import spanned
 
 PARTS, STIFFNESS = 6, 5  # a part that slides by a tenth of the call must correlate 0.05 better
-FLUTTER, DEPTH = 2, 300  # what counts as a rise: this many times the background, and within this of the call's peak
+FLUTTER = 2  # what counts as a rise: this many times the background
 EDGE_DEPTH = 0.3  # of a part's loudest, in those logarithms
 TINY = 1e-9
 
@@ -36,8 +36,7 @@ def overlaid(heard: np.ndarray, call: np.ndarray) -> Overlay | None:
     gain = (heard[flank : flank + frames].mean(0) - 1) @ spectrum / (call.mean(0) @ spectrum)
     if not gain > 0:
         return None
-    knee = max(FLUTTER, float(gain * call.max()) / DEPTH)
-    seen, wanted = np.log((knee + heard) / (knee + 1)), np.log1p(gain / (knee + 1) * call)
+    seen, wanted = np.log((FLUTTER + heard) / (FLUTTER + 1)), np.log1p(gain / (FLUTTER + 1) * call)
     envelope = wanted.sum(1).cumsum()
     starts = np.unique(np.r_[0, envelope.searchsorted(envelope[-1] / PARTS * np.arange(1, PARTS))])
     correlations, lags, shifts = _placed(seen, wanted, starts)

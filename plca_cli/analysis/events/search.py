@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...dsp.blocks import Regrouper
 from ...dsp.grid import Grid
-from ...dsp.smoothing import blurred
 from ..descriptions import edges_hz
 from .calls import Call
 from .chains import Chains
@@ -17,7 +16,7 @@ from .parts import FLUTTER, overlaid
 from .spectrogram import coarse, overlaps
 from .templates import PITCHES, QUIET, STEPS, Templates, in_steps, paced
 
-FLANK_BANDS, BLUR_BANDS = 6, 0.7  # beyond the flanks, where a click or a voice would sound too, so many are one
+FLANK_BANDS = 6  # beyond the flanks, where a click or a voice would sound too, so many are one
 CHUNK, CHUNKS, RANK = STEPS // 3, 15, 4  # the background is the fifth quietest of 15 chunks, each a third of a call
 SILENCE_DEPTH, TINY = 1e-6, np.float32(1e-30)  # and at least this part of the loudest nearby
 BLOCK_MARGINS = 12
@@ -45,7 +44,7 @@ class Search:
         self._grid, self._edges = grid, edges[is_near | (numbers % FLANK_BANDS == 1)]
 
         def pooling(own: np.ndarray) -> np.ndarray:
-            return blurred(overlaps(own, self._edges) / np.diff(self._edges).astype(np.float32), BLUR_BANDS)
+            return overlaps(own, self._edges) / np.diff(self._edges).astype(np.float32)
 
         self._pooling, pictures = pooling(edges_hz(grid)), []
         for energies, own in calls:

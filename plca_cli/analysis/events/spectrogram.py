@@ -35,20 +35,24 @@ def overlaps(edges: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 class Spectrogram:
-    """Energies, frames by bands, from samples as they arrive. Frame `j` is centred on sample `j * hop`."""
+    """Energies, frames by bands, from samples as they arrive. Frame `j` is centred on sample `j * hop`.
+
+    The first and last samples carry on beyond the ends. A step from wind or an offset to silence would be a click.
+    """
 
     def __init__(self, grid: Grid, channels: int) -> None:
         self._grid, window, hop = grid, grid.transform.window, grid.transform.hop
-        self._silence = np.zeros((window // 2, channels), np.float32)
+        self._lead = window // 2
         self._tiles = Regrouper(hop * (BATCH_VALUES // (channels * window) + 1), after=window - hop)
-        self._tiles.add(self._silence)
 
     def add(self, samples: np.ndarray) -> list[np.ndarray]:
         """The runs of frames that these samples by channels complete."""
+        if self._lead and len(samples):
+            samples, self._lead = np.pad(samples, ((self._lead, 0), (0, 0)), "edge"), 0
         return list(map(self._energies, self._tiles.add(samples)))
 
     def rest(self) -> np.ndarray:
-        return self._energies(np.concatenate([self._tiles.rest, self._silence]))
+        return self._energies(np.pad(self._tiles.rest, ((0, self._grid.transform.window // 2), (0, 0)), "edge"))
 
     def _energies(self, samples: np.ndarray) -> np.ndarray:
         return self._grid.energies(self._grid.transform.forward(Tile(0, 0, 0, samples))).mean(1)

@@ -14,6 +14,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 OTHER_SEPARATORS = re.compile(r"[;\t]")  # on which a spreadsheet may split, by its country or its settings
 INNER_FORMULA = re.compile(r'(?<=[;\t])(?=[ "]*[-=+@])')
 FORMULA_GUARD = re.compile(r"""^'(?=[-=+@])|(?<=;)'(?=[ "]*[-=+@])""")
+THOUSANDS_MARK = re.compile(r"[.,\s](?=\d{3}\b)")  # in a frequency, which is written in whole hertz
 BRIEF_SECONDS = 0.05  # a table with a shorter event has finer times
 MOVE_IT = "move it away, and run the command again"
 
@@ -83,18 +84,19 @@ def _cells(events: Sequence[Event]) -> Iterator[list[str]]:
 
 
 def _event_rows(path: Path) -> Iterator[list[str]]:
-    """The user may have corrected the table in a spreadsheet, which saves it with a separator of its own."""
+    """The user may have corrected the table in a spreadsheet: it may have a title, and another separator."""
     with reading(path), path.open(encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        separator = max(",;\t", key=file.readline().count)
-        file.seek(0)
         try:
-            for row in csv.DictReader(file, delimiter=separator, restval=""):
+            header = next(line for line in map(str.casefold, file) if all(word in line for word in NEEDED_COLUMNS))
+            separator = max(",;\t", key=header.count)
+            columns = [cell.strip(' "\r\n').replace(" ", "_") for cell in header.split(separator)]
+            for row in csv.DictReader(file, columns, delimiter=separator, restval="", skipinitialspace=True):
                 recording, source, *numbers = (row[column] for column in NEEDED_COLUMNS)
-                numbers += row.get("low_hz", ""), row.get("high_hz", "")
-                if source:
+                numbers += (THOUSANDS_MARK.sub("", row.get(column, "")) for column in ("low_hz", "high_hz"))
+                if source.strip():
                     numbers = [number.replace(",", ".") for number in numbers]
                     yield [_text(recording), _later_text(source), *numbers, _later_text(row.get("pitch", ""))]
-        except (KeyError, csv.Error) as error:
+        except (StopIteration, KeyError, csv.Error) as error:
             cause = f"it is no longer a table with the columns {', '.join(NEEDED_COLUMNS)}"
             raise PlcaError(path, cause, MOVE_IT) from error
 
