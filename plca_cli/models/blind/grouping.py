@@ -49,7 +49,7 @@ def by_source(pieces: Pieces, verdict: Verdict, count: int) -> Grouping:
         return Grouping(_by_atom(memberships(points, masses, count), pieces), np.zeros(count, bool))
     points = np.vstack([np.insert(points, 0, side, 1) for side in (FAR, 0)])
     shares = memberships(points, (sides * masses * [[DRUM_WEIGHT], [1]]).ravel(), count).reshape(count, *sides.shape)
-    return Grouping(_by_atom((shares * sides).sum(1), pieces), shares[:, 0].any(1))
+    return Grouping(_by_atom((shares * sides).sum(1), pieces), shares[:, 0].sum(1) > 0)
 
 
 def _sides(verdict: Verdict) -> np.ndarray:
