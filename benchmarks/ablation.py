@@ -59,11 +59,6 @@ def placed(case, first, second):
     return replace(case, task="sources", sources=[0.05 * sound / sound.std() for sound in sounds], clips=[])
 
 
-def unnamed(corpus):
-    """The instruments, for -k 8."""
-    return [replace(case, task="blind", clips=[]) for case in cases(corpus, "instruments")]
-
-
 def panned(corpus):
     """One instrument 6 dB to the left, and one 6 dB to the right."""
     return [placed(case, [[2, 1], [2, 1]], [[1, 2], [1, 2]]) for case in cases(corpus, "instruments")]
@@ -74,8 +69,7 @@ TRIALS = {  # the corpus's task or a function that makes cases, the system, and 
     "instruments": ("instruments", plca, NAMED | STEREO_FILTER),
     "with-rest": ("instruments", lambda case, seed: plca(case, seed=seed, rest=True), REST | FREE_ATOMS),
     "last-unnamed": ("speakers", last_unnamed, NETWORK | PRIORS),
-    "blind": ("blind", plca, ATOMS | DRUMS),
-    "components": (unnamed, plca, HEDGES),
+    "blind": ("blind", plca, DRUMS | ATOMS | HEDGES),
     "panned": (panned, plca, PAN),
     "drums": ("drums", plca, DRUMS),
 }
