@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..native.threads import in_shares
+
 TAPS = 512  # BSS Eval forgives any filter of this length
 LIMIT_DB = 100.0  # beyond this, a difference of two energies is mostly rounding
 FFT_SIZE = 2048
@@ -69,7 +71,8 @@ class Comparison(Overlaps):
         super().add(estimates, references)
         count, samples, channels = estimates.shape
         frames = -(-samples // HOP)
-        for channel in range(channels):
+
+        def correlate(channel: int) -> None:
             signals = np.zeros((count + len(references), frames * HOP))
             signals[:count, :samples] = estimates[..., channel]
             signals[count:, :samples] = references[..., channel]
@@ -81,6 +84,8 @@ class Comparison(Overlaps):
             past = np.fft.rfft(sliding_window_view(with_past, FFT_SIZE, axis=1)[:, ::HOP])
             # Bins first, so that one matrix product a bin sums over the frames.
             self._cross_spectra[channel] += present.transpose(2, 0, 1).copy() @ past.conj().T.copy()
+
+        in_shares(correlate, range(channels))
 
     def bss_eval(self) -> BssEval:
         """Each channel is projected on the same channel of the references, and the channels' energies are added."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from ..dsp.grid import Grid
 from ..dsp.stft import Tile
 from ..native.spectra import Masked
 from .pitch.score import Score
+
+if TYPE_CHECKING:
+    from .denoise.hum import Hum
 
 
 class Estimate(NamedTuple):
@@ -41,6 +44,7 @@ class Separator(ABC):
     names: list[str]
     context: int = 0
     score: Score | None = None  # the notes that it follows, in the recording's time
+    hum: "Hum | None" = None  # that it subtracts
     log_likelihood: Sequence[float] = ()  # of the fit, one a pass; empty if nothing was learned from the input
     notes: Sequence[str] = ()  # what the fit decided that the user should hear about
     facts: Mapping[str, Any] = MappingProxyType({})  # and what the run's record should keep of that

@@ -87,7 +87,7 @@ def _mapped(modules: tuple[str, ...]) -> Library:
 @functools.cache
 def _announce() -> None:
     """Once, however many files a run compiles."""
-    log.info("Compiling for this processor; this takes a few seconds, once.")
+    log.info("Compiling for this processor; this takes a few seconds, once for each task.")
 
 
 def _compiled(modules: tuple[str, ...]) -> bytes:

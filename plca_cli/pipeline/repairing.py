@@ -89,7 +89,7 @@ def _spared(model: Separator, recording: Recording, request: Request, spans: Spa
         if length and is_pointed:
             tone.give_up(noisy := noisy_bands(tone, model, kept, recording, spans, length))
             notes += [IS_THE_NOISE] * bool(noisy.all())
-        if (hum := getattr(model, "hum", None)) and tone.holds(hum.mains_hz * hum.numbers, hum.unit * hum.amplitudes):
+        if (hum := model.hum) and tone.holds(hum.mains_hz * hum.numbers, hum.unit * hum.amplitudes):
             notes = [note for note in notes if note not in model.notes]  # its subtraction is undone
         floors += [tone.floor] * bool(tone.mean().any())
     model = Sparing(model, kept, floors) if floors else model

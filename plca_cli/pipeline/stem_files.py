@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..io.audio.finishing import encode, fullness, quantise
+from ..io.audio.finishing import AT_ONCE, encode, fullness, quantise
 from ..io.audio.info import AudioInfo
 from ..io.audio.writer import StemWriter
 from ..io.disk import require_space
@@ -64,5 +64,5 @@ class StemFiles:
 
 def require_room(folder: Path, stems: int, info: AudioInfo, output: Output) -> int:
     """Refuse now what would fill the disk later. Returns the bytes that will be left."""
-    converting = stems > 0 and output.bits != "float"
+    converting = min(stems, AT_ONCE) * (output.bits != "float")
     return require_space(folder, (info.frames_hint or 0) * info.channels * 4 * (stems + converting))

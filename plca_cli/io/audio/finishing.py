@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ... import interrupts
+from ...native.threads import ordered_map
 from ..disk import reading, writing
 from .info import AudioInfo
 from .reader import AudioFile
@@ -13,6 +15,7 @@ from .wav_header import read_header
 from .writer import StemWriter
 
 BLOCK_VALUES = 1 << 17
+AT_ONCE = 4  # stems under conversion, each of which takes its room twice
 SAFE_PEAK = 0.35  # no codec overshoots by the 9 dB above this
 LOSSY_CEILING = 10 ** (-0.5 / 20)  # aimed at, since another gain gives other overshoots
 
@@ -30,11 +33,15 @@ def quantise(
 ) -> float:
     """In place. `peak` is the greatest `fullness`. With `weights`, the gain applies only as far as they are 1."""
     gain = 1 / max(peak, 1.0)
-    for path in paths:
-        draft = _set_aside(path, 0)
-        _convert(draft, path, info, format, bits, gain, weights)
+
+    def convert(number: int) -> None:
+        draft = _set_aside(paths[number], number)
+        _convert(draft, paths[number], info, format, bits, gain, weights)
         with writing(draft):
             draft.unlink()
+
+    for first in range(0, len(paths), AT_ONCE):
+        list(ordered_map(convert, range(len(paths))[first : first + AT_ONCE]))
     return gain
 
 
@@ -42,13 +49,13 @@ def encode(paths: list[Path], info: AudioInfo, format: str, peak: float) -> floa
     """In place, to a lossy format. How far that overshoots shows only in decoding, so it may take another try."""
     drafts = {path: _set_aside(path, number) for number, path in enumerate(paths)}
     gain = LOSSY_CEILING / peak if peak > 1 else 1.0
-    while True:
-        for path, draft in drafts.items():
-            _convert(draft, path, info, format, None, gain)
-        risky = paths if gain * peak > SAFE_PEAK else []
-        decoded = max((fullness(block, None) for path in risky for block in AudioFile(path).blocks()), default=0)
-        if decoded <= 1:
-            break
+
+    def encoded_peak(path: Path) -> float:
+        _convert(drafts[path], path, info, format, None, gain)
+        blocks = AudioFile(path).blocks() if gain * peak > SAFE_PEAK else ()
+        return max((fullness(block, None) for block in blocks), default=0)
+
+    while (decoded := max(ordered_map(encoded_peak, paths), default=0)) > 1:
         gain *= LOSSY_CEILING / decoded
     for draft in drafts.values():
         with writing(draft):
@@ -86,7 +93,8 @@ def _convert(
 ) -> None:
     with reading(draft), draft.open("rb") as file, StemWriter(target, info, format, bits) as writer:
         position = 0
-        for block in WavDecoder(file, read_header(file.read)).blocks(BLOCK_VALUES // info.channels):
+        blocks = WavDecoder(file, read_header(file.read)).blocks(BLOCK_VALUES // info.channels)
+        for block in interrupts.checking(blocks):
             if gain != 1:  # at weight w a sample is within 1 − w + w / gain
                 block *= 1 / (1 + weights(position, len(block)) * (1 / gain - 1)) if weights else gain
             writer.write(block)

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-PATCH = 8  # bands in a token
+from ...native.layers import PATCH as PATCH
+
+
 MIXING_AFTER = (0, 2, 4)
 
 
