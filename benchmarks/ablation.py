@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from plca_cli.dsp.masks import logistic
+from plca_cli.dsp.masks import logistic, soft_masks
 from plca_cli.models.base import Separator
 from plca_cli.models.blind.percussion import PATCH
 from plca_cli.models.named.discovery import RestPrior
@@ -25,7 +25,7 @@ from .quality import last_unnamed, plca
 
 def unrefined_shares(sources, magnitudes, evidence, contested):
     """The product of PLCA's shares and the discriminator's."""
-    return logistic(evidence.plca) * logistic(evidence.discriminator)
+    return soft_masks(logistic(evidence.plca) * logistic(evidence.discriminator), 1)
 
 
 SEEDS = 0, 1, 2

@@ -116,6 +116,8 @@ class RefiningStage(Casting):
         gains, turn = [amplitude(random.normal(0, 3)) for _ in parts], random.integers(1 << 30)
         if form == "noise":
             gains[0] *= amplitude(-random.uniform(-2, 8) if self.chance(0.8) else -random.uniform(8, 30))
+        elif form in LABELLED and settings.rest and self.chance(0.4):  # a clean recording
+            gains[-1] *= amplitude(-random.uniform(15, 70))
         elif self.chance(0.18):
             gains[random.integers(len(parts))] *= amplitude(-random.uniform(6, 25))
         sources = [

@@ -85,11 +85,7 @@ class NamedSeparator(Separator):
         if self._is_refined:
             contested = present & (present.sum(0) > 1)
             shares = refined_shares(self.sources, covered, evidence, contested)
-            if guide:  # the network is not trained on labels with a range of frequencies, and doubts their sources
-                is_boxed = np.take(guide.open_bands.any(1) != guide.open_bands.all(1), guide.gate_of_row).any(1)
-                plca = logistic(evidence.plca)
-                shares = np.where(np.c_[is_boxed], (shares + plca * plca) * plca, shares)
-            elif self._settings.rest:
+            if self._settings.rest and not guide:
                 shares = without_traces(shares, covered * self.grid.widths[: self._bands])
             shares = np.sqrt(shares)  # of magnitude, as PLCA's are
         else:
