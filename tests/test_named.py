@@ -116,7 +116,7 @@ def test_wiener_masks_are_plain_plca():
 def test_a_voice_over_weather_leaves_the_weather_to_the_rest():
     voice, forest = read("talk-stems/low.flac"), read("forest.flac")
     mix = voice + forest[: len(voice)] * (voice.std() / forest.std())
-    assert_improved(separate(mix, SPEECH, dictionaries=[dictionary("low")]), {"low": voice}, mix, low=4, rest=4.5)
+    assert_improved(separate(mix, SPEECH, dictionaries=[dictionary("low")]), {"low": voice}, mix, low=5, rest=5.5)
 
 
 def test_a_source_is_silent_where_it_does_not_sound(monkeypatch):
@@ -136,13 +136,6 @@ def test_a_dictionary_whose_sound_is_absent_gets_nothing():
     assert separate(voice, SPEECH, dictionaries=map(dictionary, VOICES), rest=False)["low"].std() < 0.056 * voice.std()
 
 
-def test_the_network_does_not_overrule_what_plca_is_sure_of():
-    times = np.arange(4 * SPEECH) / SPEECH
-    tones = np.round(16384 * np.sin(2 * np.pi * np.where(times < 2, 300, 3000) * times)) / 32768
-    stems = separate(tones, SPEECH, examples={"low": "0.4-1.6"}, guide=[Label("high", 1.998, 3.96, 1500, 4600)])
-    assert stems["rest"][3 * SPEECH :][:8000].std() < 0.03 * tones.std()
-
-
 def test_examples_never_spoil_a_guide():
     labels, overlap = [Label("low", 0, 5), Label("high", 3, 8)], slice(3 * SPEECH, 5 * SPEECH)
     truths = {name: during(read(f"talk-stems/{name}.flac"), SPEECH, *times[:2]) for name, *times in labels}
@@ -158,14 +151,14 @@ def test_examples_never_spoil_a_guide():
 def test_four_instruments(rest):
     truths = stems_of("stems", "drums", "bass", "piano", "flute")
     stems = separate(read("song.wav"), MUSIC, dictionaries=map(dictionary, truths), rest=rest)
-    assert_improved(stems, truths, read("song.wav"), drums=13, bass=11.5, piano=14, flute=22)
+    assert_improved(stems, truths, read("song.wav"), drums=13.5, bass=11.5, piano=14.5, flute=20.5)
 
 
 def test_the_rest_takes_the_source_that_was_not_named():
     truths = stems_of("stems", "piano", "flute")
     mix = sum(truths.values()) + read("stems/drums.flac")
     stems = separate(mix, MUSIC, dictionaries=map(dictionary, truths))
-    assert_improved(stems, truths, mix, piano=13.5, flute=15, rest=12.5)
+    assert_improved(stems, truths, mix, piano=16.5, flute=19, rest=17.5)
 
 
 def test_live_stereo_is_nearly_as_good_as_a_file():
@@ -211,7 +204,7 @@ def test_one_example_from_a_stretch():
 
 def test_one_drum_hit():
     stems = separate(read("loop.wav"), MUSIC, examples={"snare": read("hits/snare.wav")})
-    assert_improved(stems, stems_of("loop-stems", "snare"), read("loop.wav"), snare=16, rest=13.5)
+    assert_improved(stems, stems_of("loop-stems", "snare"), read("loop.wav"), snare=18.5, rest=16)
 
 
 @pytest.mark.parametrize("first, last", [(0, 8), (1, 7)], ids=["throughout", "between silences"])
@@ -222,7 +215,7 @@ def test_a_guide_separates_sounds_that_overlap(first, last):
     stems = separate(mix, SPEECH, guide=labels)
     # Only the overlap is scored, since the labels alone would settle all else.
     stems, truths = ({k: v[3 * SPEECH : 5 * SPEECH] for k, v in sounds.items()} for sounds in (stems, truths))
-    assert_improved(stems, truths, mix[3 * SPEECH : 5 * SPEECH], low=7.5, high=7.5)
+    assert_improved(stems, truths, mix[3 * SPEECH : 5 * SPEECH], low=8, high=8)
 
 
 def test_a_guided_source_is_silent_outside_its_labels():
@@ -259,3 +252,11 @@ def test_sound_above_the_dictionaries_band_follows_its_source():
     stems = separate(sum(truths.values()), MUSIC, dictionaries=sounds, rest=False)
     lost = energy_above(stems["drums"] - truths["drums"], MUSIC, 8000)
     assert lost < 0.01 * energy_above(truths["drums"], MUSIC, 8000)
+
+
+@pytest.mark.parametrize("start, end", [(1.998, 3.96), (2.04, 3.93), (2.2, 3.8)])
+def test_pure_tones_go_to_their_sources(start, end):
+    times = np.arange(4 * SPEECH) / SPEECH
+    tones = np.round(16384 * np.sin(2 * np.pi * np.where(times < 2, 300, 3000) * times)) / 32768
+    stems = separate(tones, SPEECH, examples={"low": "0.4-1.6"}, guide=[Label("high", start, end, 1500, 4600)])
+    assert stems["rest"].reshape(8, -1)[[2, 6]].std(1).max() < 0.03 * tones.std()

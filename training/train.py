@@ -36,7 +36,7 @@ FRESH, REMEMBERED = 2, 600  # mixtures that are made for each step, and scenes t
 VALIDATION_MIXTURES = 240
 
 REFINING_AIMS = Aims(harm=0, loudness=0.3, nothing_wanted=0.35, all_wanted=0.35)
-REFINING_ROUNDS, REFINING_BATCH = ((2_801, 12_000), (2_201, 19_000)), 12  # casts that a round adds, and its steps
+REFINING_ROUNDS, REFINING_BATCH = ((2_801, 12_000), (2_951, 23_000)), 12  # casts that a round adds, and its steps
 REFINING_RATES = (LOW_RATE,) * 5 + (HIGH_RATE,)  # in turn
 NARROWED_SHARE, FEWEST_BANDS = 0.2, 100  # some batches lose their top, as at a lower sample rate
 

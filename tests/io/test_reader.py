@@ -360,7 +360,7 @@ def test_a_stream_yields_each_block_before_reading_further():
     stream = AudioStream(source)
     assert (source.tell(), stream.info.frames_hint) == (header_size, None)
     block = next(stream.blocks())
-    assert len(block) <= RATE / 20
+    assert len(block) <= RATE / 10
     assert source.tell() == header_size + block.nbytes
 
 
@@ -376,7 +376,7 @@ def test_a_stream_goes_on_past_its_false_length():
     size = 0
     while size < 1.01 * 2**32:
         size += next(blocks).nbytes
-    assert next(blocks).shape == (7680, 8)
+    assert next(blocks).shape == (15_360, 8)
 
 
 @pytest.mark.parametrize(

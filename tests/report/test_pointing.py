@@ -31,7 +31,7 @@ def test_examples_and_labels(report, run_shown, show, tmp_path):
     (folder,) = tmp_path.glob("separated/tones-sources-*/tones")
     for name, own, other in (HOSTILE, 1, 3), ("high = 1", 3, 1):
         levels = samples(folder / f"{name}.wav").reshape(8, -1).std(1)
-        assert levels[2 * own] > 0.18 and levels[2 * other] < 0.02  # over half of its tone, and none of the other
+        assert levels[2 * own] > 0.3 and levels[2 * other] < 0.02
     assert not (tmp_path / "x").exists()
 
     # The next page starts with these boxes, and so with this same request.

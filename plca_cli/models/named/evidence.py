@@ -13,6 +13,7 @@ CONTEXT = LEVEL_FRAMES // 2
 DEPTH = np.float32(2e-5)  # of the local level: whatever is fainter counts as this
 SILENCE = np.float32(1e-18)
 SURE = 8  # log ratios are cut off here, at about 70 dB
+ROUGHEST = 10  # beside a pure tone it would be thousands, which the network has never seen
 
 
 class Evidence(NamedTuple):
@@ -83,4 +84,5 @@ def _timbre(atoms: np.ndarray) -> np.ndarray:
     """The mean atom; how far below it the usual one lies; how far each band stands from its neighbour."""
     atoms = atoms / atoms.mean() + np.float32(1e-3)
     mean, steps = atoms.mean(0), np.abs(np.diff(atoms, append=atoms[:, -1:])).mean(0)
-    return np.array([np.log(mean) / 2 + 0.3, 2 * (np.log(atoms).mean(0) - np.log(mean)) + 1, 3 * steps / mean - 1])
+    roughness = np.minimum(3 * steps / mean - 1, ROUGHEST)
+    return np.array([np.log(mean) / 2 + 0.3, 2 * (np.log(atoms).mean(0) - np.log(mean)) + 1, roughness])
