@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 from ..dsp.grid import Grid
 from ..errors import UsageError
@@ -10,6 +11,7 @@ from ..models.base import Separator
 from ..models.named.dictionary import LearnedSound
 from ..models.named.guide import Guide
 from ..models.named.separator import NamedSeparator, measure
+from ..native.threads import meanwhile
 from ..settings import DICTIONARY_ANALYSIS, REST, Analysis, Settings
 from . import learning
 from .label_checks import check_labels
@@ -36,12 +38,15 @@ def learn(request: Request, source: Source, clips: list[Recording]) -> LearnedSo
 def fit(recording: Recording, grid: Grid, request: Request) -> Separator:
     guide = Guide(request.labels, request.stems, grid) if request.labels else None
     sounds = [source.learned for source in request.sources] + [None] * request.settings.rest
-    separator = NamedSeparator(grid, request.stems, sounds, guide, request.settings)
+    build = partial(NamedSeparator, grid, request.stems, sounds, guide, request.settings)
     is_stereo = recording.info.channels == 2  # where the sources stand is worth a first pass, if there can be one
-    if not request.live and (is_stereo or not can_stream(request)):
+    if request.live or (can_stream(request) and not is_stereo):
+        return build()
+    with meanwhile(build) as built:  # its discriminator trains on one thread
         sample = sample_of(recording, grid, measure, SAMPLE_SECONDS, guide)
         check_labels(recording, request, sample.frames * grid.frame_seconds)
-        separator.adapt(sample)
+        separator = built()
+    separator.adapt(sample)
     return separator
 
 

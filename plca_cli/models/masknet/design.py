@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ...native.layers import PATCH as PATCH
 
-
 MIXING_AFTER = (0, 2, 4)
 
 
