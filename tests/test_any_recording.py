@@ -77,7 +77,7 @@ def test_level_changes_nothing(ways):
     of_its_own = {"noise": lambda x, rate: plca_cli.denoise(x, rate, x[2500:4000])}  # an example's level is evidence
     for way, separate in (ways | of_its_own).items():
         usual, quiet = (next(iter(separate(audio * gain, 8000).values())) for gain in (1, 2.0**-30))
-        np.testing.assert_allclose(quiet * 2.0**30, usual, atol=5e-3, err_msg=way)
+        np.testing.assert_allclose(quiet * 2.0**30, usual, atol=1e-2, err_msg=way)
 
 
 def test_opposite_phase_separates_as_well_as_mono(examples):

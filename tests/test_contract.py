@@ -150,7 +150,7 @@ def test_stems_do_not_depend_on_the_tiles(case, monkeypatch):
     usual = case.stems()
     monkeypatch.setattr(rendering, "MOST_FRAMES", 13)
     monkeypatch.setattr(rendering, "MARGINS", 0)
-    np.testing.assert_allclose(case.stems(), usual, atol=1e-5)
+    np.testing.assert_allclose(case.stems(), usual, atol=3e-5)  # the networks round to 16 bits
 
 
 def test_it_separates(case):

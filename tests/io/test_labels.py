@@ -45,6 +45,10 @@ def test_labels_as_people_save_them(parse, text):
     assert parse(text) == LABELS
 
 
+def test_a_typeset_minus_is_a_minus(parse):
+    assert parse("1\t2\towl\n\\\t\N{MINUS SIGN}1\t900\n") == [("owl", 1, 2, 0, 900)]
+
+
 def test_one_frequency_may_be_undefined(parse):
     assert parse("0 1 a\n\\ -1 500\n0 1 b\n\\ 500 -1") == [Label("a", 0, 1, 0, 500), Label("b", 0, 1, 500, math.inf)]
 
