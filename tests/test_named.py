@@ -119,16 +119,19 @@ def test_a_voice_over_weather_leaves_the_weather_to_the_rest():
     assert_improved(separate(mix, SPEECH, dictionaries=[dictionary("low")]), {"low": voice}, mix, low=5, rest=5.5)
 
 
-def test_a_source_is_silent_where_it_does_not_sound(monkeypatch):
-    forest, between_calls = read("forest.flac")[: 13 * SPEECH], slice(int(8.4 * SPEECH), 10 * SPEECH)
+def leak_of_bird(mix, moment=slice(None)):
+    bird = separate(mix, SPEECH, examples={"bird": read("bird.wav")})["bird"]
+    return 20 * np.log10(bird[moment].std() / mix[moment].std())
 
-    def leak():
-        bird = separate(forest, SPEECH, examples={"bird": read("bird.wav")})["bird"]
-        return 20 * np.log10(bird[between_calls].std() / forest[between_calls].std())
 
-    with_gate = leak()
+def test_a_source_is_silent_between_its_calls():
+    assert leak_of_bird(read("forest.flac")[: 13 * SPEECH], slice(int(8.4 * SPEECH), 10 * SPEECH)) < -25
+
+
+def test_the_rest_takes_the_last_traces_of_an_absent_source(monkeypatch):
+    assert leak_of_bird(read("room.wav")) < -42
     monkeypatch.setattr(refinement, "SURE", 1e-6)
-    assert with_gate < min(-25, leak() - 3)
+    assert leak_of_bird(read("room.wav")) > -42
 
 
 def test_a_dictionary_whose_sound_is_absent_gets_nothing():
