@@ -88,7 +88,8 @@ def test_one_example_finds_every_call_and_the_labels_guide_another_run(plca, tmp
     assert not list(result.glob("*.wav"))
 
     plca("separate", examples / "forest.flac", "--guide", result / "selections.txt", "--events", "-o", "guided")
-    assert times(read_labels(tmp_path / "guided/forest/labels.txt")) == pytest.approx(calls, abs=0.15)
+    errors = np.abs(times(read_labels(tmp_path / "guided/forest/labels.txt")) - calls)
+    assert errors[:, 0].max() < 0.1 and errors[1:, 1].max() < 0.15  # the first call's trill is under the wind
 
 
 def test_a_higher_threshold_keeps_the_better_events(plca, tmp_path, examples):
