@@ -10,8 +10,10 @@ import numpy as np
 import soundfile as sf
 from scipy.signal import resample_poly, welch
 
+from .bands import RATE as BAND_RATE
+
 KINDS = ("speech", "music", "sounds", "parts")
-LOW_RATE, HIGH_RATE, BAND_RATE = 16_000, 48_000, 44_100
+LOW_RATE, HIGH_RATE = 16_000, 48_000
 HELD_OUT = 16  # one file in so many is kept for validation
 NEIGHBOURS = 3
 # By how many voices or places a collection has.
